@@ -1,0 +1,130 @@
+// Package db is Postern's only way into Postgres.
+//
+// Tenant work runs as a role that row-level security binds to one workspace,
+// whoever DATABASE_URL names. Unscoped work runs as the tables' owner, and is
+// for what has no workspace yet: sign-in, credential look-up and sweeps.
+// Every setting is local to its transaction, so a pooler cannot mix tenants.
+package db
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"gorm.io/driver/postgres"
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+)
+
+const (
+	enterTenant = `SELECT set_config('role', 'postern_tenant', true), set_config('app.workspace', $1, true)`
+	leaveTenant = `SELECT set_config('role', 'none', true), set_config('app.workspace', '', true)`
+
+	defaultPoolSize = 16
+	connectTimeout  = 5 * time.Second
+)
+
+// DB is a pool of connections, shared by GORM, batches and River.
+type DB struct {
+	pool *pgxpool.Pool
+	sql  *sql.DB
+	orm  *gorm.DB
+}
+
+// Open connects to the Postgres at url, and fails if it does not answer.
+func Open(ctx context.Context, url string) (*DB, error) {
+	config, err := poolConfig(url)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, fmt.Errorf("open the database pool: %w", err)
+	}
+	d := &DB{pool: pool, sql: stdlib.OpenDBFromPool(pool)}
+	d.orm, err = gorm.Open(postgres.New(postgres.Config{Conn: d.sql}), &gorm.Config{
+		SkipDefaultTransaction: true,
+		Logger:                 logger.Discard, // GORM's log would hold users' values
+		NowFunc:                Now,
+	})
+	if err != nil {
+		d.Close()
+		return nil, fmt.Errorf("connect to the database: %w", err)
+	}
+	return d, nil
+}
+
+func poolConfig(url string) (*pgxpool.Config, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("read the database URL: %w", err)
+	}
+	// pgxpool consumes its own parameters, so only a plain parse shows whether the URL set one.
+	if plain, err := pgx.ParseConfig(url); err == nil && plain.RuntimeParams["pool_max_conns"] == "" {
+		config.MaxConns = max(config.MaxConns, defaultPoolSize)
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	config.ConnConfig.RuntimeParams["timezone"] = "UTC"
+	config.AfterConnect = func(_ context.Context, conn *pgx.Conn) error {
+		registerTypes(conn.TypeMap())
+		return nil
+	}
+	return config, nil
+}
+
+// Now is the current time as Postgres will store it, so that a value equals itself when read back.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
+
+// NewID returns a time-ordered id, which keeps inserts at the end of their index.
+func NewID() uuid.UUID { return uuid.Must(uuid.NewV7()) }
+
+// Close releases every connection.
+func (d *DB) Close() {
+	_ = d.sql.Close() // it holds no connections of its own
+	d.pool.Close()
+}
+
+// Ping reports whether Postgres answers.
+func (d *DB) Ping(ctx context.Context) error { return d.pool.Ping(ctx) }
+
+// Drivers returns the unscoped handles that migrations and River are built on.
+func (d *DB) Drivers() (*sql.DB, *pgxpool.Pool) { return d.sql, d.pool }
+
+// Tenant runs fn in a transaction that sees and writes one workspace only.
+// It commits if fn returns nil.
+func (d *DB) Tenant(ctx context.Context, workspace uuid.UUID, fn func(*Tx) error) error {
+	return d.transact(ctx, nil, inWorkspace(workspace, fn))
+}
+
+// TenantSnapshot is Tenant for long reads: every statement sees the same moment.
+func (d *DB) TenantSnapshot(ctx context.Context, workspace uuid.UUID, fn func(*Tx) error) error {
+	return d.transact(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead}, inWorkspace(workspace, fn))
+}
+
+// TenantBatch is Tenant in one round trip, for hot paths: queue adds statements
+// and their callbacks, and they run as one implicit transaction.
+func (d *DB) TenantBatch(ctx context.Context, workspace uuid.UUID, queue func(*pgx.Batch)) error {
+	batch := &pgx.Batch{}
+	batch.Queue(enterTenant, workspace.String())
+	queue(batch)
+	return d.pool.SendBatch(ctx, batch).Close()
+}
+
+// Unscoped runs fn in a transaction that row-level security does not bind.
+func (d *DB) Unscoped(ctx context.Context, fn func(*Tx) error) error {
+	return d.transact(ctx, nil, fn)
+}
+
+// UnscopedBatch is Unscoped in one round trip.
+func (d *DB) UnscopedBatch(ctx context.Context, queue func(*pgx.Batch)) error {
+	batch := &pgx.Batch{}
+	queue(batch)
+	return d.pool.SendBatch(ctx, batch).Close()
+}

@@ -1,0 +1,48 @@
+package db
+
+import (
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"net"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"gorm.io/gorm"
+)
+
+// IsNoRows reports whether a look-up found nothing, through GORM or pgx.
+func IsNoRows(err error) bool {
+	return errors.Is(err, gorm.ErrRecordNotFound) || errors.Is(err, pgx.ErrNoRows) || errors.Is(err, sql.ErrNoRows)
+}
+
+// IsDuplicate reports whether a unique index refused a row.
+func IsDuplicate(err error) bool { return sqlState(err) == "23505" }
+
+// IsDeadlock reports whether Postgres ended the transaction to let another finish.
+func IsDeadlock(err error) bool { return sqlState(err) == "40P01" }
+
+// IsUnavailable reports whether Postgres could not be reached or is going down,
+// so that the same request may succeed later.
+func IsUnavailable(err error) bool {
+	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
+		return true
+	}
+	if state := sqlState(err); state != "" {
+		// The classes for connection faults, exhausted resources and shutdown.
+		return strings.HasPrefix(state, "08") || strings.HasPrefix(state, "53") || strings.HasPrefix(state, "57P")
+	}
+	if _, ok := errors.AsType[*net.OpError](err); ok {
+		return true
+	}
+	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed)
+}
+
+func sqlState(err error) string {
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		return e.Code
+	}
+	return ""
+}

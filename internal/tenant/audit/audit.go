@@ -1,0 +1,79 @@
+// Package audit records who did what, and how it ended. It never stores content.
+//
+// A change appends its row inside its own transaction. A tool call gets exactly
+// one row: its change's if it committed one, else the one that Log.Finish writes.
+package audit
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+)
+
+// Outcome is how an action ended.
+type Outcome string
+
+// The outcomes.
+const (
+	OK      Outcome = "ok"
+	Partial Outcome = "partial" // some members of a batch were refused
+	Refused Outcome = "refused"
+	Failed  Outcome = "failed"
+)
+
+// Change describes what a transaction did.
+type Change struct {
+	// Action is a dotted verb, such as "key.revoke".
+	Action string
+	// Objects are the names of the objects touched.
+	Objects []string
+	// Targets are references to what changed, such as "key:<id>".
+	Targets []string
+}
+
+type entry struct {
+	Change
+
+	workspace, member, credential uuid.UUID
+
+	at       time.Time
+	tool     string
+	outcome  Outcome
+	code     string
+	duration time.Duration
+}
+
+func newEntry(p access.Principal) entry {
+	return entry{workspace: p.Workspace.ID, member: p.Member.ID, credential: p.CredentialID(), at: db.Now(), outcome: OK}
+}
+
+const insertEntry = `
+INSERT INTO audit_entries (workspace_id, id, at, member_id, credential_id, tool, action, objects, targets, outcome, code, duration_us)
+VALUES ($1, $2, $3, $4, $5, $6, $7, coalesce($8::text[], '{}'), coalesce($9::text[], '{}'), $10, $11, $12)`
+
+func (e entry) queue(batch *pgx.Batch) {
+	batch.Queue(insertEntry, e.workspace, db.NewID(), e.at, db.NullID(e.member), db.NullID(e.credential),
+		e.tool, e.Action, e.Objects, e.Targets, string(e.outcome), e.code, e.duration.Microseconds())
+}
+
+// Append records a change in the transaction that makes it, so that neither
+// exists without the other. Call it last: it is also the row of the running tool call.
+func Append(tx *db.Tx, p access.Principal, change Change) error {
+	e := newEntry(p)
+	if call := callOf(tx.Context()); call != nil {
+		call.touch(change.Objects)
+		e = call.entry(p, nil)
+		change.Objects = e.Objects
+		tx.AfterCommit(func() { call.recorded = true })
+	}
+	e.Change = change
+	if err := tx.Batch(e.queue); err != nil {
+		return fmt.Errorf("audit %s: %w", change.Action, err)
+	}
+	return nil
+}

@@ -1,0 +1,68 @@
+package audit
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+)
+
+// Call gathers the row of one tool call while it runs, on one goroutine.
+type Call struct {
+	tool     string
+	started  time.Time
+	objects  []string
+	refusal  fault.Code
+	recorded bool
+}
+
+type callKey struct{}
+
+// Begin starts the record of a call to the named tool. End it with Log.Finish.
+func Begin(ctx context.Context, tool string) (context.Context, *Call) {
+	call := &Call{tool: tool, started: time.Now()}
+	return context.WithValue(ctx, callKey{}, call), call
+}
+
+func callOf(ctx context.Context) *Call {
+	call, _ := ctx.Value(callKey{}).(*Call)
+	return call
+}
+
+// Touch notes that the running call, if there is one, reached for the named objects.
+func Touch(ctx context.Context, objects ...string) {
+	if call := callOf(ctx); call != nil {
+		call.touch(objects)
+	}
+}
+
+// RefusedMember notes that the running call, if there is one, refused a member of its batch.
+func RefusedMember(ctx context.Context, code fault.Code) {
+	if call := callOf(ctx); call != nil && call.refusal == "" {
+		call.refusal = code
+	}
+}
+
+func (c *Call) touch(objects []string) {
+	for _, object := range objects {
+		if !slices.Contains(c.objects, object) {
+			c.objects = append(c.objects, object)
+		}
+	}
+}
+
+func (c *Call) entry(p access.Principal, err error) entry {
+	e := newEntry(p)
+	e.tool, e.Objects, e.duration = c.tool, c.objects, time.Since(c.started)
+	switch code := fault.CodeOf(err); {
+	case code != "":
+		e.outcome, e.code = Refused, string(code)
+	case err != nil:
+		e.outcome = Failed
+	case c.refusal != "":
+		e.outcome, e.code = Partial, string(c.refusal)
+	}
+	return e
+}

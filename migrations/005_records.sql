@@ -1,0 +1,66 @@
+-- +goose Up
+
+CREATE TABLE objects (
+    workspace_id uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    id           uuid NOT NULL,
+    name         text NOT NULL,
+    label        text NOT NULL,
+    attributes   jsonb NOT NULL,
+    PRIMARY KEY (workspace_id, id),
+    UNIQUE (workspace_id, name)
+);
+CALL open_to_tenants('objects');
+
+-- The truth about a record. Foreign keys are left out of this table and the next
+-- because they would double the cost of an import.
+CREATE TABLE records (
+    workspace_id uuid NOT NULL,
+    id           uuid NOT NULL,
+    object_id    uuid NOT NULL,
+    version      integer NOT NULL,
+    created_at   timestamptz NOT NULL,
+    updated_at   timestamptz NOT NULL,
+    trashed_at   timestamptz,
+    created_by   uuid, -- null for the operator
+    updated_by   uuid,
+    title        text NOT NULL,
+    links        uuid[] NOT NULL, -- every record and member that data names, to fetch their labels with it
+    data         jsonb NOT NULL,
+    PRIMARY KEY (workspace_id, id)
+);
+CREATE INDEX records_trash ON records (trashed_at) WHERE trashed_at IS NOT NULL;
+CALL open_to_tenants('records');
+
+-- One row for each version of a record. Walking "before" back from the present
+-- gives every earlier state, so a creation stores no values.
+CREATE TABLE record_changes (
+    workspace_id  uuid NOT NULL,
+    record_id     uuid NOT NULL,
+    version       integer NOT NULL,
+    at            timestamptz NOT NULL,
+    batch_id      uuid NOT NULL, -- shared by the changes of one call or one import
+    member_id     uuid,
+    credential_id uuid,
+    action        text NOT NULL, -- create, update, trash or restore
+    before        jsonb,         -- the old value of each changed attribute, with null for none
+    PRIMARY KEY (workspace_id, record_id, version)
+);
+CREATE INDEX record_changes_batch ON record_changes (workspace_id, batch_id);
+CREATE INDEX record_changes_credential ON record_changes (workspace_id, credential_id, at) WHERE credential_id IS NOT NULL;
+CALL open_to_tenants('record_changes', 'SELECT, INSERT, DELETE');
+
+-- Holds one table for each object, with a typed and indexed column for each
+-- attribute. The program derives them from records.
+CREATE SCHEMA record_keys;
+GRANT USAGE ON SCHEMA record_keys TO postern_tenant;
+
+CREATE TABLE idempotency_keys (
+    workspace_id  uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    credential_id uuid NOT NULL,
+    key           text NOT NULL,
+    request_hash  bytea NOT NULL,
+    result        jsonb,
+    created_at    timestamptz NOT NULL,
+    PRIMARY KEY (workspace_id, credential_id, key)
+);
+CALL open_to_tenants('idempotency_keys');
