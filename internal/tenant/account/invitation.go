@@ -1,0 +1,171 @@
+package account
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/secret"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/roster"
+)
+
+const invitationPrefix secret.Prefix = "pstn_invite_"
+
+// Invitation offers a role to one address, once. It stands only while its author could make it again.
+type Invitation struct {
+	ID        uuid.UUID
+	Workspace access.Workspace
+	Email     string
+	Role      roster.Role
+	// Author has the nil ID if the operator invited.
+	Author    roster.Member
+	ExpiresAt time.Time
+}
+
+func (i Invitation) ref() string { return "invitation:" + i.ID.String() }
+
+func (i Invitation) backed() bool {
+	author := i.Author.In(i.Workspace)
+	return i.Author.ID == uuid.Nil || author.May(access.ManageMembers) && author.Rights.Cover(i.Role.Rights)
+}
+
+// Invite returns an invitation and the token of its link, and withdraws any earlier
+// one to the same address. It needs members:manage and every right of the role.
+func (s *Service) Invite(ctx context.Context, p access.Principal, email, roleName string) (invitation Invitation, token string, err error) {
+	token = invitationPrefix.New()
+	err = s.manage(ctx, p, access.ManageMembers, func(r *roster.Roster) error {
+		email, err := cleanEmail(email)
+		if err != nil {
+			return err
+		}
+		role, err := grantable(r, roleName)
+		if err != nil {
+			return err
+		}
+		if err := clearForInvitation(r, email); err != nil {
+			return err
+		}
+		id := db.NewID()
+		err = r.Tx.Exec(`INSERT INTO invitations (workspace_id, id, hash, email, role_id, author_id, expires_at) VALUES (?, ?, ?, ?, ?, ?, ?)`,
+			p.Workspace.ID, id, secret.Hash(token), email, role.ID, db.NullID(p.Member.ID), db.Now().Add(InvitationLifetime)).Error
+		if err != nil {
+			return fmt.Errorf("store an invitation: %w", err)
+		}
+		if invitation, err = openInvitation(r, id); err != nil {
+			return err
+		}
+		return r.Audit("invitation.create", invitation.ref(), role.Ref())
+	})
+	if err != nil {
+		return Invitation{}, "", err
+	}
+	return invitation, token, nil
+}
+
+func clearForInvitation(r *roster.Roster, email string) error {
+	members, err := r.Members(roster.Current, roster.Where("email = ?", email))
+	if err != nil {
+		return err
+	}
+	if len(members) > 0 {
+		return fault.New(fault.Duplicate, "%s is already a member.", email).On("email")
+	}
+	open, err := openInvitations(r)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(open, func(earlier Invitation) bool { return earlier.Email == email }); i >= 0 {
+		if err := r.RequireCover(open[i].Role); err != nil {
+			return err
+		}
+		return withdraw(r, open[i])
+	}
+	return r.Tx.Exec(`DELETE FROM invitations WHERE email = ?`, email).Error // expired, and not yet swept
+}
+
+// Invitations returns the open invitations, newest first. It needs members:manage.
+func (s *Service) Invitations(ctx context.Context, p access.Principal) (invitations []Invitation, err error) {
+	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
+		if err := r.Actor.RequirePermission(access.ManageMembers); err != nil {
+			return err
+		}
+		invitations, err = openInvitations(r)
+		return err
+	})
+	return invitations, err
+}
+
+// Withdraw ends an invitation. It needs members:manage and every right of the role offered.
+func (s *Service) Withdraw(ctx context.Context, p access.Principal, id uuid.UUID) error {
+	return s.manage(ctx, p, access.ManageMembers, func(r *roster.Roster) error {
+		invitation, err := openInvitation(r, id)
+		if err != nil {
+			return err
+		}
+		if err := r.RequireCover(invitation.Role); err != nil {
+			return err
+		}
+		return withdraw(r, invitation)
+	})
+}
+
+func withdraw(r *roster.Roster, invitations ...Invitation) error {
+	for _, invitation := range invitations {
+		if err := r.Tx.Exec(`DELETE FROM invitations WHERE id = ?`, invitation.ID).Error; err != nil {
+			return fmt.Errorf("withdraw an invitation: %w", err)
+		}
+		if err := r.Audit("invitation.withdraw", invitation.ref()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// withdrawUnbacked follows every change to a member's rights or a role's, so that
+// nobody keeps a way back in as an invitation, or gains from a role that has grown.
+func withdrawUnbacked(r *roster.Roster) error {
+	open, err := openInvitations(r)
+	if err != nil {
+		return err
+	}
+	return withdraw(r, slices.DeleteFunc(open, Invitation.backed)...)
+}
+
+func openInvitation(r *roster.Roster, id uuid.UUID) (Invitation, error) {
+	open, err := openInvitations(r)
+	if err != nil {
+		return Invitation{}, err
+	}
+	if i := slices.IndexFunc(open, func(invitation Invitation) bool { return invitation.ID == id }); i >= 0 {
+		return open[i], nil
+	}
+	return Invitation{}, errDeadLink
+}
+
+func openInvitations(r *roster.Roster) ([]Invitation, error) {
+	var rows []struct {
+		ID, RoleID, AuthorID uuid.UUID
+		Email                string
+		ExpiresAt            time.Time
+	}
+	if err := r.Tx.Raw(`SELECT id, role_id, author_id, email, expires_at FROM invitations WHERE expires_at > now() ORDER BY id DESC`).Scan(&rows).Error; err != nil {
+		return nil, fmt.Errorf("read invitations: %w", err)
+	}
+	members, err := r.MembersByID()
+	if err != nil {
+		return nil, err
+	}
+	members[uuid.Nil] = roster.Member{Name: access.Operator(r.Actor.Workspace).Member.Name}
+	invitations := make([]Invitation, len(rows))
+	for i, row := range rows {
+		role, _ := r.Role(row.RoleID)
+		invitations[i] = Invitation{ID: row.ID, Workspace: r.Actor.Workspace, Email: row.Email, Role: role, Author: members[row.AuthorID], ExpiresAt: row.ExpiresAt}
+	}
+	return invitations, nil
+}

@@ -1,0 +1,147 @@
+package account
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/uuid"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/label"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/roster"
+)
+
+// Person is a member, past or present, as tools show them.
+type Person struct {
+	ID    uuid.UUID
+	Name  string
+	Email string
+	// Role is the role's name, and empty once the member is removed.
+	Role             string
+	Service, Removed bool
+}
+
+// People returns every member, past and present, by name. It needs people:read,
+// and is the one thing here that a credential may ask.
+func (s *Service) People(ctx context.Context, p access.Principal) (people []Person, err error) {
+	if err := p.RequirePermission(access.ReadPeople); err != nil {
+		return nil, err
+	}
+	err = s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
+		return tx.Raw(`
+			SELECT m.id, m.name, m.email, r.name AS role, m.user_id IS NULL AS service, m.removed_at IS NOT NULL AS removed
+			FROM members m LEFT JOIN roles r ON r.id = m.role_id ORDER BY lower(m.name), m.id`).Scan(&people).Error
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read people: %w", err)
+	}
+	return people, nil
+}
+
+// Members returns the current members, by name. Someone who may neither read
+// people nor manage members sees only themselves.
+func (s *Service) Members(ctx context.Context, p access.Principal) (members []roster.Member, err error) {
+	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
+		everyone := r.Actor.May(access.ReadPeople) || r.Actor.May(access.ManageMembers)
+		members, err = r.Members(roster.Current, roster.Where("(? OR id = ?)", everyone, p.Member.ID))
+		return err
+	})
+	return members, err
+}
+
+// AddServiceMember adds a member that holds keys and cannot sign in. It needs members:manage.
+func (s *Service) AddServiceMember(ctx context.Context, p access.Principal, name, roleName string) (member roster.Member, err error) {
+	err = s.manage(ctx, p, access.ManageMembers, func(r *roster.Roster) error {
+		name, err := label.Clean("name", name)
+		if err != nil {
+			return err
+		}
+		role, err := grantable(r, roleName)
+		if err != nil {
+			return err
+		}
+		if role.Rights.Owner {
+			return errServiceOwner
+		}
+		if member, err = insertMember(r, User{Name: name}, role); err != nil {
+			return err
+		}
+		return r.Audit("member.add", member.Ref(), role.Ref())
+	})
+	return member, err
+}
+
+var errServiceOwner = fault.New(fault.ValueInvalid, "A service member cannot be an owner.").On("role")
+
+// ChangeRole gives a member another role. It needs members:manage, and every right of both roles.
+func (s *Service) ChangeRole(ctx context.Context, p access.Principal, id uuid.UUID, roleName string) error {
+	return s.manage(ctx, p, access.ManageMembers, func(r *roster.Roster) error {
+		member, err := r.Member(id)
+		if err != nil {
+			return err
+		}
+		if err := r.RequireCover(member.Role); err != nil {
+			return err
+		}
+		role, err := grantable(r, roleName)
+		if err != nil || role.ID == member.Role.ID {
+			return err
+		}
+		if member.Service && role.Rights.Owner {
+			return errServiceOwner
+		}
+		if err := requireAnotherOwner(r, member); err != nil {
+			return err
+		}
+		if err := r.Tx.Exec(`UPDATE members SET role_id = ? WHERE id = ?`, role.ID, id).Error; err != nil {
+			return fmt.Errorf("change a member's role: %w", err)
+		}
+		if err := r.Audit("member.change_role", member.Ref(), role.Ref()); err != nil {
+			return err
+		}
+		return withdrawUnbacked(r)
+	})
+}
+
+// manage runs a change of access that needs a permission.
+func (s *Service) manage(ctx context.Context, p access.Principal, permission access.Permission, fn func(*roster.Roster) error) error {
+	return roster.Amend(ctx, s.db, p, func(r *roster.Roster) error {
+		if err := r.Actor.RequirePermission(permission); err != nil {
+			return err
+		}
+		return fn(r)
+	})
+}
+
+func grantable(r *roster.Roster, name string) (roster.Role, error) {
+	role, err := r.RoleNamed(name)
+	if err != nil {
+		return role, err
+	}
+	return role, r.RequireCover(role)
+}
+
+// requireAnotherOwner refuses to let the last owner stop being one.
+func requireAnotherOwner(r *roster.Roster, member roster.Member) error {
+	if !member.Role.Rights.Owner {
+		return nil
+	}
+	others, err := r.Members(roster.Where("role_id = ? AND id <> ?", member.Role.ID, member.ID))
+	if err != nil || len(others) > 0 {
+		return err
+	}
+	return fault.New(fault.Conflict, "%s is the only owner. Make someone else an owner first.", member.Name)
+}
+
+// insertMember adds a service member if user has only a name.
+func insertMember(r *roster.Roster, user User, role roster.Role) (roster.Member, error) {
+	member := roster.Member{ID: db.NewID(), Name: user.Name, Email: user.Email, Role: role, Service: user.ID == uuid.Nil, CreatedAt: db.Now()}
+	err := r.Tx.Exec(`INSERT INTO members (workspace_id, id, user_id, name, email, role_id, created_at) VALUES (?, ?, ?, ?, ?, ?, ?)`,
+		r.Actor.Workspace.ID, member.ID, db.NullID(user.ID), user.Name, user.Email, role.ID, member.CreatedAt).Error
+	if db.IsDuplicate(err) {
+		return member, fault.New(fault.Duplicate, "%s is already a member.", user.Name).On("name")
+	}
+	return member, err
+}

@@ -1,0 +1,183 @@
+package account
+
+import (
+	"context"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/label"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/tenant/roster"
+)
+
+// RoleUse is a role, and how many of each thing depend on it.
+type RoleUse struct {
+	roster.Role
+
+	Members, Invitations, Credentials int
+}
+
+// InUse reports whether anything depends on the role.
+func (u RoleUse) InUse() bool { return u.Members+u.Invitations+u.Credentials > 0 }
+
+// Roles returns the workspace's roles. Every member may ask, to narrow a key by one.
+func (s *Service) Roles(ctx context.Context, p access.Principal) (roles []roster.Role, err error) {
+	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
+		roles = r.Roles
+		return nil
+	})
+	return roles, err
+}
+
+// RoleUses is Roles with what depends on each. It needs roles:manage.
+func (s *Service) RoleUses(ctx context.Context, p access.Principal) (uses []RoleUse, err error) {
+	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
+		if err := r.Actor.RequirePermission(access.ManageRoles); err != nil {
+			return err
+		}
+		uses, err = roleUses(r)
+		return err
+	})
+	return uses, err
+}
+
+func roleUses(r *roster.Roster) ([]RoleUse, error) {
+	members, err := r.Members(roster.Current)
+	if err != nil {
+		return nil, err
+	}
+	invitations, err := openInvitations(r)
+	if err != nil {
+		return nil, err
+	}
+	narrowed, err := credential.NarrowedBy(r)
+	if err != nil {
+		return nil, err
+	}
+	held, offered := map[uuid.UUID]int{}, map[uuid.UUID]int{}
+	for _, member := range members {
+		held[member.Role.ID]++
+	}
+	for _, invitation := range invitations {
+		offered[invitation.Role.ID]++
+	}
+	uses := make([]RoleUse, len(r.Roles))
+	for i, role := range r.Roles {
+		uses[i] = RoleUse{Role: role, Members: held[role.ID], Invitations: offered[role.ID], Credentials: narrowed[role.ID]}
+	}
+	return uses, nil
+}
+
+// CreateRole adds a role. It needs roles:manage and every right granted.
+func (s *Service) CreateRole(ctx context.Context, p access.Principal, name string, rights access.Rights) (role roster.Role, err error) {
+	err = s.manage(ctx, p, access.ManageRoles, func(r *roster.Roster) error {
+		if role, err = saveRole(r, roster.Role{ID: db.NewID(), Name: name, Rights: rights}); err != nil {
+			return err
+		}
+		return r.Audit("role.create", role.Ref())
+	})
+	return role, err
+}
+
+// UpdateRole replaces a custom role's name and rights. It needs roles:manage and
+// every right of the role, before and after, so editing one's own role gains nothing.
+func (s *Service) UpdateRole(ctx context.Context, p access.Principal, id uuid.UUID, name string, rights access.Rights) error {
+	return s.manage(ctx, p, access.ManageRoles, func(r *roster.Roster) error {
+		i, err := editableRole(r, id)
+		if err != nil {
+			return err
+		}
+		if r.Roles[i], err = saveRole(r, roster.Role{ID: id, Name: name, Rights: rights}); err != nil {
+			return err
+		}
+		if err := r.Audit("role.update", r.Roles[i].Ref()); err != nil {
+			return err
+		}
+		return withdrawUnbacked(r)
+	})
+}
+
+// DeleteRole deletes a custom role that nothing depends on. It needs roles:manage and every right of the role.
+func (s *Service) DeleteRole(ctx context.Context, p access.Principal, id uuid.UUID) error {
+	return s.manage(ctx, p, access.ManageRoles, func(r *roster.Roster) error {
+		i, err := editableRole(r, id)
+		if err != nil {
+			return err
+		}
+		uses, err := roleUses(r)
+		if err != nil {
+			return err
+		}
+		if uses[i].InUse() {
+			return fault.New(fault.Conflict, "The role %q is in use. Move its members to another, withdraw its invitations and revoke the keys that it narrows first.", uses[i].Name)
+		}
+		if err := credential.ReleaseRole(r, id); err != nil {
+			return err
+		}
+		err = r.Tx.Exec(`WITH expired AS (DELETE FROM invitations WHERE role_id = ?) DELETE FROM roles WHERE id = ?`, id, id).Error
+		if err != nil {
+			return fmt.Errorf("delete a role: %w", err)
+		}
+		return r.Audit("role.delete", uses[i].Ref())
+	})
+}
+
+// editableRole returns the place in r.Roles of a role that the actor may change.
+func editableRole(r *roster.Roster, id uuid.UUID) (int, error) {
+	i := slices.IndexFunc(r.Roles, func(role roster.Role) bool { return role.ID == id })
+	switch {
+	case i < 0:
+		return 0, fault.New(fault.NotFound, "There is no such role.")
+	case r.Roles[i].BuiltIn:
+		return 0, fault.New(fault.Conflict, "A built-in role cannot be changed. Make a new role from a copy of it.")
+	}
+	return i, r.RequireCover(r.Roles[i])
+}
+
+func saveRole(r *roster.Roster, role roster.Role) (_ roster.Role, err error) {
+	if role.Name, err = label.Clean("name", role.Name); err != nil {
+		return role, err
+	}
+	if err := checkRights(role.Rights); err != nil {
+		return role, err
+	}
+	if err := r.RequireCover(role); err != nil {
+		return role, err
+	}
+	// Not left to the unique index, whose idea of case depends on the database's locale.
+	if other, err := r.RoleNamed(role.Name); err == nil && other.ID != role.ID {
+		return role, fault.New(fault.Duplicate, "There is already a role called %q.", other.Name).On("name")
+	}
+	rights, err := json.Marshal(role.Rights, json.Deterministic(true))
+	if err != nil {
+		return role, fmt.Errorf("encode a role's rights: %w", err)
+	}
+	return role, r.Tx.Exec(`
+		INSERT INTO roles (workspace_id, id, name, rights) VALUES (?, ?, ?, ?)
+		ON CONFLICT (workspace_id, id) DO UPDATE SET name = excluded.name, rights = excluded.rights`,
+		r.Actor.Workspace.ID, role.ID, role.Name, string(rights)).Error
+}
+
+var objectName = regexp.MustCompile(`^[\w-]{1,64}$`)
+
+func checkRights(rights access.Rights) error {
+	if rights.Owner {
+		return fault.New(fault.ValueInvalid, "Only the built-in owner role can make owners.")
+	}
+	for object := range rights.Objects {
+		if !objectName.MatchString(object) {
+			return fault.New(fault.ValueInvalid, "%q is not the name of an object.", object)
+		}
+	}
+	if everything, _ := access.BuiltIn(access.AdminRole); !everything.Cover(rights) {
+		return fault.New(fault.ValueInvalid, "The role names a right that does not exist.").Expecting("actions of %v and permissions of %v", access.Actions(), access.Permissions())
+	}
+	return nil
+}

@@ -1,0 +1,70 @@
+package account
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/secret"
+)
+
+// How long each kind of token lasts.
+const (
+	SessionLifetime    = 30 * 24 * time.Hour
+	BrowserLifetime    = 365 * 24 * time.Hour
+	LinkLifetime       = 24 * time.Hour // set-up and reset links
+	InvitationLifetime = 7 * 24 * time.Hour
+)
+
+// tokenKind is one kind of row in user_tokens.
+type tokenKind struct {
+	prefix   secret.Prefix
+	lifetime time.Duration
+	// refusal answers a token that is mistyped, spent or expired alike.
+	refusal *fault.Error
+}
+
+var (
+	errDeadLink = fault.New(fault.NotFound, "This link has expired, or has been used or withdrawn.")
+	errSignIn   = fault.New(fault.Unauthenticated, "Sign in to continue.")
+
+	sessionToken = tokenKind{"pstn_session_", SessionLifetime, errSignIn}
+	browserToken = tokenKind{"pstn_browser_", BrowserLifetime, errSignIn}
+	resetToken   = tokenKind{"pstn_reset_", LinkLifetime, errDeadLink}
+	setUpToken   = tokenKind{"pstn_setup_", LinkLifetime, errDeadLink}
+)
+
+func (k tokenKind) issue(tx *db.Tx, user uuid.UUID) (string, error) {
+	token := k.prefix.New()
+	err := tx.Exec(`INSERT INTO user_tokens (hash, prefix, user_id, expires_at) VALUES (?, ?, ?, ?)`,
+		secret.Hash(token), k.prefix, db.NullID(user), db.Now().Add(k.lifetime)).Error
+	if err != nil {
+		return "", fmt.Errorf("store a token: %w", err)
+	}
+	return token, nil
+}
+
+// holder returns the user that a live token was issued to: the zero user for a set-up link.
+func (k tokenKind) holder(tx *db.Tx, token string) (User, error) {
+	if !k.prefix.Matches(token) {
+		return User{}, k.refusal
+	}
+	var users []User
+	err := tx.Raw(`
+		SELECT u.id, u.email, u.name FROM user_tokens t LEFT JOIN users u ON u.id = t.user_id
+		WHERE t.hash = ? AND t.expires_at > now()`, secret.Hash(token)).Scan(&users).Error
+	if err != nil {
+		return User{}, fmt.Errorf("look up a token: %w", err)
+	}
+	if len(users) == 0 {
+		return User{}, k.refusal
+	}
+	return users[0], nil
+}
+
+func forgetToken(tx *db.Tx, token string) error {
+	return tx.Exec(`DELETE FROM user_tokens WHERE hash = ?`, secret.Hash(token)).Error
+}

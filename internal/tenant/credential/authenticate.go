@@ -1,0 +1,121 @@
+package credential
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/secret"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/roster"
+)
+
+const (
+	noteEvery    = time.Minute
+	notedSecrets = 1 << 14
+
+	// Conditions on credentials c and credential_secrets s. The database's clock
+	// decides, so that every replica agrees.
+	credentialLives = `c.revoked_at IS NULL AND (c.expires_at IS NULL OR c.expires_at > now())`
+	secretLives     = `(s.expires_at IS NULL OR s.expires_at > now())`
+)
+
+// A removed member has no role, and so drops out of the join.
+const findPrincipal = `
+SELECT w.id, w.slug, w.name, w.schema_version, m.id, m.name, r.name, r.rights, c.id, c.scopes, c.level, n.name, n.rights
+FROM credential_secrets s
+JOIN credentials c ON (c.workspace_id, c.id) = (s.workspace_id, s.credential_id)
+JOIN members m ON (m.workspace_id, m.id) = (c.workspace_id, c.member_id)
+JOIN roles r ON (r.workspace_id, r.id) = (m.workspace_id, m.role_id)
+JOIN workspaces w ON w.id = s.workspace_id
+LEFT JOIN roles n ON (n.workspace_id, n.id) = (c.workspace_id, c.role_id)
+WHERE s.hash = $1 AND ` + secretLives + ` AND ` + credentialLives
+
+// SKIP LOCKED keeps a request from waiting behind another's note, or behind a rotation.
+const noteUse = `
+WITH due AS (
+    SELECT s.hash, c.workspace_id, c.id
+    FROM credential_secrets s
+    JOIN credentials c ON (c.workspace_id, c.id) = (s.workspace_id, s.credential_id)
+    WHERE s.hash = $1 AND ` + secretLives + ` AND ` + credentialLives + `
+      AND (s.last_used_at IS NULL OR s.last_used_at <= now() - $2::interval)
+    FOR NO KEY UPDATE SKIP LOCKED
+), secret AS (
+    UPDATE credential_secrets s SET last_used_at = now() FROM due WHERE s.hash = due.hash
+)
+UPDATE credentials c SET last_used_at = now() FROM due WHERE (c.workspace_id, c.id) = (due.workspace_id, due.id)`
+
+var errBadToken = fault.New(fault.Unauthenticated, "The token is not valid. It may be mistyped, expired or revoked.")
+
+// Authenticate returns who token acts as at this moment, in one round trip and
+// with nothing cached. Every bad token gives the same fault.Unauthenticated; a
+// database failure never does, because clients discard a token on that answer.
+func (s *Service) Authenticate(ctx context.Context, token string) (access.Principal, error) {
+	if !keyPrefix.Matches(token) {
+		return access.Principal{}, errBadToken
+	}
+	hash := secret.Hash(token)
+	noted, _ := s.noted.Peek([sha256.Size]byte(hash))
+	due := time.Since(noted) >= noteEvery
+
+	var found principalRow
+	err := s.db.UnscopedBatch(ctx, func(batch *pgx.Batch) {
+		batch.Queue(findPrincipal, hash).QueryRow(found.scan)
+		if due {
+			batch.Queue(noteUse, hash, noteEvery)
+		}
+	})
+	switch {
+	case err != nil:
+		return access.Principal{}, fmt.Errorf("authenticate: %w", err)
+	case !found.exists:
+		return access.Principal{}, errBadToken
+	case due:
+		s.noted.Add([sha256.Size]byte(hash), time.Now())
+	}
+	return found.principal()
+}
+
+type principalRow struct {
+	exists     bool
+	workspace  access.Workspace
+	member     access.Member
+	credential access.Credential
+
+	role, scopes, level     string
+	narrowingRole           *string
+	rights, narrowingRights []byte
+}
+
+func (r *principalRow) scan(row pgx.Row) error {
+	err := row.Scan(&r.workspace.ID, &r.workspace.Slug, &r.workspace.Name, &r.workspace.SchemaVersion,
+		&r.member.ID, &r.member.Name, &r.role, &r.rights,
+		&r.credential.ID, &r.scopes, &r.level, &r.narrowingRole, &r.narrowingRights)
+	// Not an error to pgx, which would answer one by preparing the statements again.
+	if db.IsNoRows(err) {
+		return nil
+	}
+	r.exists = err == nil
+	return err
+}
+
+func (r *principalRow) principal() (access.Principal, error) {
+	rights, err := roster.RightsOf(r.role, r.rights)
+	if err != nil {
+		return access.Principal{}, err
+	}
+	r.credential.Scopes, r.credential.Level = splitScopes(r.scopes), access.Level(r.level)
+	if r.narrowingRole != nil {
+		narrowing, err := roster.RightsOf(*r.narrowingRole, r.narrowingRights)
+		if err != nil {
+			return access.Principal{}, err
+		}
+		r.credential.Narrowing = &narrowing
+	}
+	return access.Principal{Workspace: r.workspace, Member: r.member, Rights: rights, Credential: &r.credential}, nil
+}

@@ -1,0 +1,126 @@
+// Package credential keeps API keys and OAuth connections, and turns a bearer
+// token into a principal. Secrets are stored only as hashes.
+package credential
+
+import (
+	"crypto/sha256"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/roster"
+)
+
+// Service manages the credentials of every workspace.
+type Service struct {
+	db *db.DB
+	// noted is when this replica last recorded each secret's use. It decides nothing about access.
+	noted *lru.Cache[[sha256.Size]byte, time.Time]
+}
+
+// New returns a Service on database.
+func New(database *db.DB) *Service {
+	noted, _ := lru.New[[sha256.Size]byte, time.Time](notedSecrets) // fails only for a size below 1
+	return &Service{db: database, noted: noted}
+}
+
+// Kind tells how a credential was granted.
+type Kind string
+
+// The kinds.
+const (
+	Key        Kind = "key"
+	Connection Kind = "connection"
+)
+
+// Status is whether a credential still works.
+type Status string
+
+// The statuses.
+const (
+	Active  Status = "active"
+	Expired Status = "expired"
+	Revoked Status = "revoked"
+)
+
+// Credential is what a member lets one client do. Times that have not come about are nil.
+type Credential struct {
+	ID     uuid.UUID
+	Kind   Kind
+	Name   string
+	Member roster.Member
+	Scopes []access.Scope
+	Level  access.Level
+	// Role narrows the member's role. It is nil if nothing does.
+	Role   *roster.Role
+	Asks   Asks
+	Status Status
+	// Secrets are those that still work, newest first.
+	Secrets []Secret
+
+	CreatedAt                        time.Time
+	ExpiresAt, RevokedAt, LastUsedAt *time.Time
+}
+
+// Asks says which guarded calls wait for a person's approval.
+type Asks struct{ BeforeSend, BeforeSubscribe bool }
+
+// Secret describes one token of a credential.
+type Secret struct {
+	Hint string
+	// IssuedTo is the member who was shown it.
+	IssuedTo  uuid.UUID
+	CreatedAt time.Time
+	// ExpiresAt is set once a rotation has replaced it.
+	ExpiresAt  *time.Time
+	LastUsedAt *time.Time
+}
+
+// Ref names the credential in the audit log.
+func (c Credential) Ref() string { return string(c.Kind) + ":" + c.ID.String() }
+
+// Hint returns the hint of the newest secret, or "" once the credential has ended.
+func (c Credential) Hint() string {
+	if len(c.Secrets) == 0 {
+		return ""
+	}
+	return c.Secrets[0].Hint
+}
+
+// Principal returns who a request with c acts as, while c is active.
+func (c Credential) Principal(workspace access.Workspace) access.Principal {
+	p := c.Member.In(workspace)
+	p.Credential = &access.Credential{ID: c.ID, Scopes: c.Scopes, Level: c.Level}
+	if c.Role != nil {
+		p.Credential.Narrowing = &c.Role.Rights
+	}
+	return p
+}
+
+// SpeaksFor reports whether p may hold m's secrets: they are p's own, or m is a
+// service member and p manages credentials and holds every right that m does.
+func SpeaksFor(p access.Principal, m roster.Member) bool {
+	return p.Member.ID == m.ID || m.Service && p.May(access.ManageCredentials) && p.Rights.Cover(m.Role.Rights)
+}
+
+func joinScopes(scopes []access.Scope) string { return strings.Join(scopeNames(scopes), " ") }
+
+func scopeNames(scopes []access.Scope) []string {
+	names := make([]string, len(scopes))
+	for i, scope := range scopes {
+		names[i] = string(scope)
+	}
+	return names
+}
+
+func splitScopes(text string) []access.Scope {
+	scopes := make([]access.Scope, 0, strings.Count(text, " ")+1)
+	for name := range strings.FieldsSeq(text) {
+		scopes = append(scopes, access.Scope(name))
+	}
+	return scopes
+}

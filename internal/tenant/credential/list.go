@@ -1,0 +1,121 @@
+package credential
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"gorm.io/gorm"
+
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/roster"
+)
+
+// List returns p's credentials of one kind, or the whole workspace's if p
+// manages credentials: the active ones first, and newest first.
+func (s *Service) List(ctx context.Context, p access.Principal, kind Kind) (list []Credential, err error) {
+	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
+		list, err = load(r, visibleTo(r.Actor), roster.Where("c.kind = ?", kind))
+		return err
+	})
+	return list, err
+}
+
+// Get returns one credential. One that p may not see is NOT_FOUND, like one that does not exist.
+func (s *Service) Get(ctx context.Context, p access.Principal, id uuid.UUID) (c Credential, err error) {
+	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
+		c, err = find(r, id)
+		return err
+	})
+	return c, err
+}
+
+func visibleTo(p access.Principal) func(*gorm.DB) *gorm.DB {
+	return roster.Where("(? OR c.member_id = ?)", p.May(access.ManageCredentials), p.Member.ID)
+}
+
+func find(r *roster.Roster, id uuid.UUID) (Credential, error) {
+	found, err := load(r, visibleTo(r.Actor), roster.Where("c.id = ?", id))
+	if err != nil {
+		return Credential{}, err
+	}
+	if len(found) == 0 {
+		return Credential{}, fault.New(fault.NotFound, "There is no such credential.")
+	}
+	return found[0], nil
+}
+
+type credentialRow struct {
+	ID, MemberID, RoleID             uuid.UUID
+	Kind                             Kind
+	Name, Scopes                     string
+	Level                            access.Level
+	Asks                             Asks `gorm:"embedded;embeddedPrefix:ask_"`
+	Lives                            bool
+	CreatedAt                        time.Time
+	ExpiresAt, RevokedAt, LastUsedAt *time.Time
+}
+
+// load returns the credentials that pass every filter on credentials c.
+func load(r *roster.Roster, filters ...func(*gorm.DB) *gorm.DB) ([]Credential, error) {
+	var rows []credentialRow
+	err := r.Tx.Table("credentials c").Scopes(filters...).
+		Select("c.*, (" + credentialLives + ") AS lives").Order("lives DESC, c.created_at DESC").Scan(&rows).Error
+	if err != nil {
+		return nil, fmt.Errorf("read credentials: %w", err)
+	}
+	members, err := r.MembersByID()
+	if err != nil {
+		return nil, err
+	}
+	secrets, err := loadSecrets(r, filters)
+	if err != nil {
+		return nil, err
+	}
+	list := make([]Credential, len(rows))
+	for i, row := range rows {
+		list[i] = Credential{
+			ID: row.ID, Kind: row.Kind, Name: row.Name, Member: members[row.MemberID],
+			Scopes: splitScopes(row.Scopes), Level: row.Level, Asks: row.Asks, Status: row.status(), Secrets: secrets[row.ID],
+			CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt, RevokedAt: row.RevokedAt, LastUsedAt: row.LastUsedAt,
+		}
+		if role, ok := r.Role(row.RoleID); ok {
+			list[i].Role = &role
+		}
+	}
+	return list, nil
+}
+
+func (row credentialRow) status() Status {
+	switch {
+	case row.Lives:
+		return Active
+	case row.RevokedAt != nil:
+		return Revoked
+	default:
+		return Expired
+	}
+}
+
+func loadSecrets(r *roster.Roster, filters []func(*gorm.DB) *gorm.DB) (map[uuid.UUID][]Secret, error) {
+	var rows []struct {
+		Secret
+
+		CredentialID uuid.UUID
+	}
+	err := r.Tx.Table("credentials c").Scopes(filters...).
+		Joins("JOIN credential_secrets s ON (s.workspace_id, s.credential_id) = (c.workspace_id, c.id)").
+		Where(credentialLives + " AND " + secretLives).
+		Select("s.credential_id, s.hint, s.issued_to, s.created_at, s.expires_at, s.last_used_at").
+		Order("s.expires_at DESC NULLS FIRST").Scan(&rows).Error
+	if err != nil {
+		return nil, fmt.Errorf("read the credentials' secrets: %w", err)
+	}
+	secrets := map[uuid.UUID][]Secret{}
+	for _, row := range rows {
+		secrets[row.CredentialID] = append(secrets[row.CredentialID], row.Secret)
+	}
+	return secrets, nil
+}
