@@ -1,0 +1,186 @@
+// Package mcp serves the Model Context Protocol at /mcp, over stateless Streamable HTTP.
+//
+// A request passes the Host and Origin checks, authentication and the rate limit
+// before its body is read. A well-formed tools/list or tools/call is then answered
+// directly, and any other message by the SDK. Both ways end in the one dispatcher.
+package mcp
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"log/slog"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/labstack/echo/v4"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/mcp/tool"
+)
+
+// Path is where the endpoint is mounted.
+const Path = "/mcp"
+
+const (
+	maxBody       = 4 << 20
+	maxUploadBody = 40 << 20
+)
+
+// Config is what an Endpoint is made of.
+type Config struct {
+	// URL is the server's public origin.
+	URL     *url.URL
+	Version string
+	// AllowedOrigins are the other web origins whose pages may call the endpoint.
+	AllowedOrigins []string
+	// RateLimit is messages a minute for each credential, or 0 for no limit.
+	RateLimit int
+
+	Tools *tool.Registry
+	// Authenticate gives fault.Unauthenticated for any bad token.
+	Authenticate func(ctx context.Context, token string) (access.Principal, error)
+	// Instructions returns what the handshake tells a model that acts as p.
+	Instructions func(ctx context.Context, p access.Principal) (string, error)
+	Audit        *audit.Log
+	Log          *slog.Logger
+}
+
+// Endpoint answers MCP requests.
+type Endpoint struct {
+	config    Config
+	catalogue []tool.Tool
+	limiter   *limiter
+	identity  *sdk.Implementation
+	// modernFields opens every result of the modern revision.
+	modernFields string
+	sdk          http.Handler
+	card         []byte
+	// sdkOnly turns the fast path off, for the test that holds the two paths equal.
+	sdkOnly bool
+}
+
+// New returns an endpoint, ready to mount.
+func New(config Config) (*Endpoint, error) {
+	e := &Endpoint{
+		config:    config,
+		catalogue: config.Tools.All(),
+		identity:  &sdk.Implementation{Name: "postern", Title: "Postern", Version: config.Version},
+	}
+	e.sdk, e.card, e.modernFields = e.newSDKHandler(), e.newCard(), modernFields(e.identity)
+	var err error
+	e.limiter, err = newLimiter(config.RateLimit, trackedCredentials)
+	return e, err
+}
+
+// Mount adds the endpoint and its server card to app.
+func (e *Endpoint) Mount(app *echo.Echo) {
+	app.Any(Path, e.serve, e.guardOrigin)
+	app.Match([]string{http.MethodGet, http.MethodHead, http.MethodOptions}, cardPath, e.serveCard)
+}
+
+// exchange is one authenticated HTTP request.
+type exchange struct {
+	request   *http.Request
+	header    http.Header // of the response
+	principal access.Principal
+	view      view
+}
+
+// reply is the answer to a request, or to one member of a batch.
+type reply struct {
+	status int
+	body   []byte // nil for a notification
+	// contentType is set only for what is not JSON.
+	contentType string
+}
+
+func (e *Endpoint) serve(c echo.Context) error {
+	return send(c, e.answerRequest(c.Response(), c.Request()))
+}
+
+func send(c echo.Context, r reply) error {
+	header := c.Response().Header()
+	header.Set("Cache-Control", "no-store")
+	if r.status == http.StatusServiceUnavailable {
+		header.Set("Retry-After", "5")
+	}
+	if r.body == nil {
+		return c.NoContent(r.status)
+	}
+	header.Set("Content-Length", strconv.Itoa(len(r.body)))
+	if r.contentType != "" {
+		return c.Blob(r.status, r.contentType, r.body)
+	}
+	return c.JSONBlob(r.status, r.body)
+}
+
+func (e *Endpoint) answerRequest(w *echo.Response, r *http.Request) reply {
+	x := &exchange{request: r, header: w.Header()}
+	body, refusal := e.admit(x, w.Writer)
+	switch {
+	case refusal != nil:
+		return refusal.reply(nil)
+	case jsontext.Value(body).Kind() == '[':
+		return e.answerBatch(x, body)
+	default:
+		return e.answerMessage(x, body)
+	}
+}
+
+// admit makes every check that needs no message, cheapest first, and returns the body.
+func (e *Endpoint) admit(x *exchange, w http.ResponseWriter) ([]byte, *failure) {
+	var refusal *failure
+	if x.principal, refusal = e.authenticate(x); refusal != nil {
+		return nil, refusal
+	}
+	if refusal = e.limiter.spend(x); refusal != nil {
+		return nil, refusal
+	}
+	if x.request.Method != http.MethodPost {
+		x.header.Set("Allow", http.MethodPost)
+		return nil, httpFailure(http.StatusMethodNotAllowed, "Send messages with POST. This server keeps no sessions and opens no streams.")
+	}
+	if media, _, _ := mime.ParseMediaType(x.request.Header.Get("Content-Type")); media != echo.MIMEApplicationJSON {
+		return nil, httpFailure(http.StatusUnsupportedMediaType, "Content-Type must be application/json.")
+	}
+	if x.view, refusal = parseView(x.request.URL); refusal != nil {
+		return nil, refusal
+	}
+	return readBody(w, x.request, e.bodyLimit(x.principal))
+}
+
+func (e *Endpoint) bodyLimit(p access.Principal) int64 {
+	if slices.ContainsFunc(e.catalogue, func(t tool.Tool) bool { return t.Uploads && t.VisibleTo(p) }) {
+		return maxUploadBody
+	}
+	return maxBody
+}
+
+func readBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, *failure) {
+	if r.ContentLength > limit {
+		return nil, tooLarge(limit)
+	}
+	// Content-Length is only a claim, so it buys a bounded amount of memory.
+	body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, 1<<20)+bytes.MinRead))
+	if _, err := body.ReadFrom(http.MaxBytesReader(w, r.Body, limit)); err != nil {
+		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+			return nil, tooLarge(limit)
+		}
+		return nil, invalidRequest("The body could not be read.")
+	}
+	if tool.TooDeep(body.Bytes()) {
+		return nil, invalidRequest("The JSON nests more than %d levels deep.", tool.MaxDepth)
+	}
+	return body.Bytes(), nil
+}
+
+func tooLarge(limit int64) *failure {
+	return httpFailure(http.StatusRequestEntityTooLarge, "The body is over this credential's limit of %d MB.", limit>>20)
+}
