@@ -57,10 +57,10 @@ GRANT USAGE ON SCHEMA record_keys TO postern_tenant;
 CREATE TABLE idempotency_keys (
     workspace_id  uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
     credential_id uuid NOT NULL,
-    key           text NOT NULL,
+    key_hash      bytea NOT NULL,
     request_hash  bytea NOT NULL,
-    result        jsonb,
+    result        bytea,
     created_at    timestamptz NOT NULL,
-    PRIMARY KEY (workspace_id, credential_id, key)
+    PRIMARY KEY (workspace_id, credential_id, key_hash)
 );
 CALL open_to_tenants('idempotency_keys');

@@ -6,7 +6,7 @@ CREATE TABLE search_entries (
     container_id uuid NOT NULL, -- what decides who may see the entry, such as a record's object
     title        text NOT NULL,
     words        tsvector NOT NULL,
-    body         text NOT NULL,
+    body         text,
     PRIMARY KEY (workspace_id, id)
 );
 CREATE INDEX search_entries_words ON search_entries USING gin (words);
@@ -15,16 +15,16 @@ CALL open_to_tenants('search_entries');
 -- Under row-level security Postgres will not use a GIN index, because @@ is not
 -- leakproof. This runs as the owner instead, and applies the policy's condition itself.
 -- +goose StatementBegin
-CREATE FUNCTION ranked_search(matching tsquery, whole_words tsquery, containers uuid[], take integer, skip integer)
+CREATE FUNCTION ranked_search(matching tsquery, prefixes tsquery, whole_words tsquery, containers uuid[], take integer, skip integer)
 RETURNS TABLE (id uuid, container_id uuid, title text, body text)
 LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = public, pg_temp SET plan_cache_mode = force_custom_plan SET jit = off AS $$
+SET search_path = public, pg_temp AS $$
 BEGIN
     RETURN QUERY
-    SELECT e.id, e.container_id, e.title, e.body
+    SELECT e.id, e.container_id, e.title, coalesce(e.body, '')
     FROM search_entries e
     WHERE e.workspace_id = current_workspace() AND e.container_id = ANY (containers) AND e.words @@ matching
-    ORDER BY ts_rank(e.words, whole_words) DESC, octet_length(e.title), e.id
+    ORDER BY ts_rank(e.words, prefixes) + ts_rank(e.words, whole_words) DESC, octet_length(e.title), e.id
     LIMIT take OFFSET skip;
 END $$;
 -- +goose StatementEnd

@@ -1,0 +1,193 @@
+package record
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/workspace/search"
+)
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// operandKey returns the key that an operand is compared by.
+func (st *statement) operandKey(f field, operand jsontext.Value) (string, error) {
+	a := *f.Attribute
+	a.Format = Plain // to ask for an address that cannot be one is to find nothing
+	stored, err := a.parseItem(operand, fault.FilterInvalid)
+	switch {
+	case err != nil:
+		return "", err
+	case a.Type == User:
+		id, err := st.people.find(&a, textOf(stored), fault.FilterInvalid)
+		return id.String(), err
+	case f.Format == URL && webAddress(textOf(stored)) != "":
+		stored = quote(webAddress(textOf(stored)))
+	}
+	return typeOf(&a).key(&a, stored), nil
+}
+
+func (st *statement) operandKeys(f field, operands []jsontext.Value) (placeholder string, err error) {
+	keys := make([]string, len(operands))
+	for i, operand := range operands {
+		if keys[i], err = st.operandKey(f, operand); err != nil {
+			return "", err
+		}
+	}
+	return st.arg(keys) + "::text[]::" + typeOf(f.Attribute).sqlType + "[]", nil
+}
+
+func (st *statement) testValue(f field, operator Operator, operands []jsontext.Value) (string, error) {
+	if operator != AnyOf {
+		return st.compare(f, operator, operands[0])
+	}
+	if f.Type != Currency && f.Type != Datetime {
+		keys, err := st.operandKeys(f, operands)
+		return f.column() + " = ANY (" + keys + ")", err
+	}
+	conditions := make([]string, len(operands))
+	for i, operand := range operands {
+		var err error
+		if conditions[i], err = st.compare(f, Is, operand); err != nil {
+			return "", err
+		}
+	}
+	return anyHolds(conditions), nil
+}
+
+func (st *statement) compare(f field, operator Operator, operand jsontext.Value) (string, error) {
+	switch {
+	case f.Type == Currency:
+		return st.compareMoney(f, operator, operand)
+	case f.Type == Datetime:
+		return st.compareTime(f, operator, operand)
+	case f.Type == Rating: // more than 3.5 stars is a fair question
+		number := *f.Attribute
+		number.Type = Number
+		f.Attribute = &number
+	}
+	key, err := st.operandKey(f, operand)
+	return f.column() + " " + comparisons[operator] + " " + st.typedArg(key, typeOf(f.Attribute).sqlType), err
+}
+
+// compareMoney compares within one currency if the operand names it, and else the bare amounts.
+func (st *statement) compareMoney(f field, operator Operator, operand jsontext.Value) (string, error) {
+	money, err := readMoney(operand)
+	if err != nil {
+		return "", f.refuse(operand, err, fault.FilterInvalid)
+	}
+	condition := f.column() + " " + comparisons[operator] + " " + st.typedArg(money.key(), "int8")
+	if money.Currency != "" {
+		condition += " AND " + f.table() + "." + f.currencyColumn() + " = " + st.typedArg(money.Currency, "text")
+	}
+	return condition, nil
+}
+
+// compareTime takes a date as that whole day in UTC.
+func (st *statement) compareTime(f field, operator Operator, operand jsontext.Value) (string, error) {
+	moment, wholeDay, err := readTime(operand)
+	if err != nil {
+		return "", f.refuse(operand, err, fault.FilterInvalid)
+	}
+	start := func() string { return st.typedArg(formatTime(moment), "timestamptz") }
+	end := func() string { return st.typedArg(formatTime(moment.AddDate(0, 0, 1)), "timestamptz") }
+	switch column := f.column(); {
+	case wholeDay && operator == Is:
+		return column + " >= " + start() + " AND " + column + " < " + end(), nil
+	case wholeDay && operator == LessOrEqual:
+		return column + " < " + end(), nil
+	case wholeDay && operator == GreaterThan:
+		return column + " >= " + end(), nil
+	default:
+		return column + " " + comparisons[operator] + " " + start(), nil
+	}
+}
+
+// testPart ignores case and accents, and in a phone number everything but digits.
+func (st *statement) testPart(f field, operator Operator, operand jsontext.Value) (string, error) {
+	text, err := readText(operand, MaxTextBytes)
+	part := search.Fold(text)
+	if f.Type == Phone {
+		part = digitsOf(text)
+	}
+	if err == nil && part == "" {
+		err = errors.New("holds nothing to look for")
+	}
+	if err != nil {
+		return "", f.refuse(operand, err, fault.FilterInvalid)
+	}
+	switch column := f.column(); operator { //nolint:exhaustive // the rest is Contains
+	case StartsWith: // a range, because LIKE is not leakproof
+		return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", column, st.typedArg(part, "text"), st.typedArg(part+string(unicode.MaxRune), "text")), nil
+	case EndsWith:
+		return fmt.Sprintf("split_part(%s, chr(1), 1) LIKE %s", column, st.arg("%"+likeEscaper.Replace(part))), nil
+	default:
+		return column + " LIKE " + st.arg("%"+likeEscaper.Replace(part)+"%"), nil
+	}
+}
+
+// testList has Is mean the same items in any order, Contains all of the operands, and AnyOf at least one.
+func (st *statement) testList(f field, operator Operator, operands []jsontext.Value) (string, error) {
+	keys, err := st.operandKeys(f, operands)
+	switch column := f.column(); operator { //nolint:exhaustive // the rest is Contains
+	case Is:
+		return column + " @> " + keys + " AND " + column + " <@ " + keys, err
+	case AnyOf:
+		return column + " && " + keys, err
+	default:
+		return column + " @> " + keys, err
+	}
+}
+
+// testRelation matches records by reference, unique value or title. The operators for a part of a text test the title.
+func (st *statement) testRelation(f field, operator Operator, operands []jsontext.Value) (string, error) {
+	names := make([]string, len(operands))
+	for i, operand := range operands {
+		stored, err := f.parseItem(operand, fault.FilterInvalid)
+		if err != nil {
+			return "", err
+		}
+		names[i] = textOf(stored)
+	}
+	target := st.titleAcross(f.Attribute)
+	if operator == AnyOf || operator == Is && !f.Many {
+		return linksTo(f.column(), f.Many, st.named(target.owner, names)), nil
+	}
+
+	conditions := make([]string, len(names))
+	for i, name := range names {
+		if _, isReference := referenceIn(name); isReference || operator == Is {
+			conditions[i] = linksTo(f.column(), f.Many, st.named(target.owner, names[i:i+1]))
+			continue
+		}
+		part, err := st.testPart(target, operator, operands[i])
+		if err != nil {
+			return "", err
+		}
+		conditions[i] = linksTo(f.column(), f.Many, fmt.Sprintf("SELECT t.id FROM %s t WHERE NOT t.trashed AND %s", target.owner.keyTable(), part))
+	}
+	if operator == Is {
+		conditions = append(conditions, fmt.Sprintf("%s <@ ARRAY(%s)", f.column(), st.named(target.owner, names)))
+	}
+	return allHold(conditions), nil
+}
+
+// named returns a query for the ids of the records that any of the names may mean.
+func (st *statement) named(target *Object, names []string) string {
+	wanted := lookups{}
+	for _, name := range names {
+		wanted.want(target, name)
+	}
+	queries := []string{"SELECT unnest(" + st.arg(wanted.keys(nil)) + "::text[]::uuid[])"}
+	for _, a := range target.handles() {
+		if keys := wanted.keys(a); len(keys) > 0 {
+			queries = append(queries, fmt.Sprintf("SELECT n.id FROM %s n WHERE NOT n.trashed AND n.%s = ANY (%s::text[]::%s[])",
+				target.keyTable(), a.Column, st.arg(keys), typeOf(a).sqlType))
+		}
+	}
+	return strings.Join(queries, " UNION ALL ")
+}

@@ -1,0 +1,110 @@
+package record
+
+import (
+	"encoding/hex"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+)
+
+// An object's key table has a row for each record and a column for each attribute,
+// in a type whose comparisons are leakproof: under row-level security, Postgres
+// uses an index for no others. That rules out jsonb and numeric. No name in it comes from a user.
+
+func (o *Object) keyTable() string { return "record_keys.o_" + hex.EncodeToString(o.ID[:]) }
+
+// keyColumns returns the attribute's key column, and the one beside it that aggregates need.
+func (a *Attribute) keyColumns() []db.Column {
+	key := db.Column{Name: a.Column, Type: typeOf(a).sqlType}
+	switch {
+	case a.IsList():
+		key.Type += "[]"
+	case a.Type == Currency:
+		return []db.Column{key, {Name: a.currencyColumn(), Type: "text"}}
+	case a.Type == Number || a.Type == Rating:
+		return []db.Column{key, {Name: a.exactColumn(), Type: "numeric"}}
+	}
+	return []db.Column{key}
+}
+
+func (a *Attribute) currencyColumn() string { return a.Column + "_currency" }
+
+func (a *Attribute) exactColumn() string { return a.Column + "_exact" }
+
+// key returns what a stored value puts in the attribute's key column, with "" for NULL.
+func (a *Attribute) key(stored jsontext.Value) string {
+	switch keyOf := typeOf(a).key; {
+	case stored == nil && a.Type == Checkbox:
+		return "false"
+	case stored == nil:
+		return ""
+	case a.IsList():
+		var keys []string
+		for _, item := range itemsOf(stored) {
+			keys = append(keys, keyOf(a, item))
+		}
+		return arrayLiteral(keys)
+	default:
+		return keyOf(a, stored)
+	}
+}
+
+// arrayLiteral is for ids and numbers, which need no quoting.
+func arrayLiteral(items []string) string { return "{" + strings.Join(items, ",") + "}" }
+
+func (o *Object) keyColumns() []db.Column {
+	columns := []db.Column{{Name: "id", Type: "uuid"}, {Name: "trashed", Type: "bool"}}
+	for _, attributes := range [][]*Attribute{systemAttributes, o.Attributes} {
+		for _, a := range attributes {
+			columns = append(columns, a.keyColumns()...)
+		}
+	}
+	return columns
+}
+
+// keyCells returns r's row of the key table, in the order of keyColumns.
+func (r *row) keyCells() []string {
+	cells := []string{
+		r.id.String(), strconv.FormatBool(r.trashed()),
+		formatTime(r.createdAt), formatTime(r.updatedAt), idCell(r.createdBy), idCell(r.updatedBy),
+	}
+	for _, a := range r.object.Attributes {
+		stored := r.data[a.Name]
+		key := a.key(stored)
+		cells = append(cells, key)
+		if a.Type == Currency {
+			cells = append(cells, decode[Money](stored).Currency)
+		} else if a.Type == Number || a.Type == Rating {
+			cells = append(cells, key)
+		}
+	}
+	return cells
+}
+
+func (o *Object) keyTableDefinition() string {
+	var sql strings.Builder
+	table := o.keyTable()
+
+	fmt.Fprintf(&sql, "CREATE TABLE %s (workspace_id uuid", table)
+	for _, column := range o.keyColumns() {
+		fmt.Fprintf(&sql, ", %s %s", column.Name, column.Type)
+		if column.Type == "text" {
+			sql.WriteString(` COLLATE "C"`)
+		}
+	}
+	fmt.Fprintf(&sql, ", PRIMARY KEY (workspace_id, id)); CALL open_to_tenants('%s');", table)
+
+	fmt.Fprintf(&sql, "CREATE INDEX ON %s (workspace_id, id) WHERE trashed;", table)
+	for _, a := range append([]*Attribute{o.Attribute(CreatedAt), o.Attribute(UpdatedAt)}, o.Attributes...) {
+		if a.Unique {
+			fmt.Fprintf(&sql, "CREATE UNIQUE INDEX ON %s (workspace_id, %s) INCLUDE (id) WHERE NOT trashed;", table, a.Column)
+		} else if a.IsSortable() {
+			fmt.Fprintf(&sql, "CREATE INDEX ON %s (workspace_id, %s, id) WHERE NOT trashed;", table, a.Column)
+		}
+	}
+	return sql.String()
+}

@@ -1,0 +1,72 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/fault"
+)
+
+// MaxQueryBytes is the length of the longest query.
+const MaxQueryBytes = 1000
+
+// Query asks for one page of the entries that have every word of Text, or a word that starts with it.
+type Query struct {
+	Text string
+	// Containers are those that the caller may see. No others are searched.
+	Containers    []uuid.UUID
+	Limit, Offset int
+}
+
+// Hit is an entry that matched.
+type Hit struct {
+	ID, Container  uuid.UUID
+	Title, Snippet string
+}
+
+// Find returns the best matches first: title before body, whole word before prefix, short title before long.
+func Find(ctx context.Context, database *db.DB, workspace uuid.UUID, q Query) ([]Hit, error) {
+	if len(q.Text) > MaxQueryBytes {
+		return nil, fault.New(fault.TooLarge, "A search is at most %d bytes long.", MaxQueryBytes).Expecting("a few distinctive words.")
+	}
+	words := queryWords(q.Text)
+	if len(words) == 0 || len(q.Containers) == 0 {
+		return nil, nil
+	}
+	tag := tagOf(workspace)
+	var hits []Hit
+	err := database.TenantBatch(ctx, workspace, func(batch *pgx.Batch) {
+		db.QueueAdHoc(batch, `SELECT * FROM ranked_search($1::text::tsquery, $2::text::tsquery, $3::text::tsquery, $4, $5, $6)`,
+			tsquery(tag, words, ":*", "&"), tsquery(tag, words, ":*", "|"), tsquery(tag, words, "", "|"), q.Containers, q.Limit, q.Offset,
+		).Query(func(rows pgx.Rows) error {
+			var hit Hit
+			var body string
+			_, err := pgx.ForEachRow(rows, []any{&hit.ID, &hit.Container, &hit.Title, &body}, func() error {
+				hit.Snippet = snippet(body, words)
+				hits = append(hits, hit)
+				return nil
+			})
+			return err
+		})
+	})
+	if err != nil {
+		return nil, fmt.Errorf("search: %w", err)
+	}
+	return hits, nil
+}
+
+func tsquery(tag string, words []string, suffix, operator string) string {
+	var query strings.Builder
+	for i, word := range words {
+		if i > 0 {
+			query.WriteString(operator)
+		}
+		writeLexeme(&query, tag, word, suffix)
+	}
+	return query.String()
+}
