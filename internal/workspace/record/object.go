@@ -33,6 +33,24 @@ func (o *Object) Attribute(name string) *Attribute {
 	return nil
 }
 
+// Select returns the named attributes, or for no names all but the system ones.
+func (o *Object) Select(names []string) ([]*Attribute, error) {
+	if len(names) == 0 {
+		return o.Attributes, nil
+	}
+	var attributes []*Attribute
+	for _, name := range names {
+		a, err := o.find(name, fault.ValueInvalid)
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(attributes, a) {
+			attributes = append(attributes, a)
+		}
+	}
+	return attributes, nil
+}
+
 // find is Attribute, with a refusal that lists the valid names.
 func (o *Object) find(name string, code fault.Code) (*Attribute, error) {
 	if a := o.Attribute(name); a != nil {

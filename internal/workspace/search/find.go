@@ -29,10 +29,18 @@ type Hit struct {
 	Title, Snippet string
 }
 
+// Check refuses a query that is too long.
+func Check(query string) error {
+	if len(query) > MaxQueryBytes {
+		return fault.New(fault.TooLarge, "A search is at most %d bytes long.", MaxQueryBytes).Expecting("a few distinctive words.")
+	}
+	return nil
+}
+
 // Find returns the best matches first: title before body, whole word before prefix, short title before long.
 func Find(ctx context.Context, database *db.DB, workspace uuid.UUID, q Query) ([]Hit, error) {
-	if len(q.Text) > MaxQueryBytes {
-		return nil, fault.New(fault.TooLarge, "A search is at most %d bytes long.", MaxQueryBytes).Expecting("a few distinctive words.")
+	if err := Check(q.Text); err != nil {
+		return nil, err
 	}
 	words := queryWords(q.Text)
 	if len(words) == 0 || len(q.Containers) == 0 {

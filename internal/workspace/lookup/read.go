@@ -1,0 +1,127 @@
+package lookup
+
+import (
+	"context"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+
+	"github.com/postern-mcp/postern/internal/base/cursor"
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/account"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/internal/workspace/ref"
+)
+
+// MaxRefs is the most references in one Read.
+const MaxRefs = 50
+
+// Read asks for what some references name.
+type Read struct {
+	Refs []string
+	// Fields limit a record's values.
+	Fields []string
+	Cursor string `json:"-"`
+}
+
+// Results answer a Read in the order of its references. With NextCursor, the rest follow there.
+type Results struct {
+	Results    []jsontext.Value `json:"results"`
+	NextCursor string           `json:"next_cursor,omitzero"`
+}
+
+// readPlace is where the next answer starts: at a reference, or inside a record too large for one.
+type readPlace struct {
+	Index  int        `json:"i"`
+	Within recordPart `json:"w,omitzero"`
+}
+
+type refused struct {
+	Ref    string      `json:"ref"`
+	Reason fault.Error `json:",inline"`
+}
+
+// reading is one Read under way.
+type reading struct {
+	*Service
+
+	p       access.Principal
+	fields  []string
+	found   record.Found
+	members []account.Person // loaded on first use
+}
+
+// Read answers each reference. A refused one is reported in place; if there is only one, its refusal is the error.
+func (s *Service) Read(ctx context.Context, p access.Principal, request Read) (Results, error) {
+	if len(request.Refs) == 0 || len(request.Refs) > MaxRefs {
+		return Results{}, tooMany("references", MaxRefs)
+	}
+	place, err := cursor.Decode[readPlace](request, request.Cursor)
+	if err != nil {
+		return Results{}, err
+	}
+	rd := &reading{Service: s, p: p, fields: request.Fields}
+	if rd.found, err = s.records.Find(ctx, p, idsIn(request.Refs)); err != nil {
+		return Results{}, err
+	}
+
+	var answer page
+	for place.Index >= 0 && place.Index < len(request.Refs) {
+		text := request.Refs[place.Index]
+		result, rest, err := rd.one(ctx, text, place.Within)
+		if refusal, ok := fault.As(err); ok && len(request.Refs) > 1 {
+			audit.RefusedMember(ctx, refusal.Code)
+			result = encode(refused{Ref: shorten(text, 100), Reason: *refusal})
+		} else if err != nil {
+			return Results{}, err
+		}
+		if !answer.add(result) {
+			break
+		}
+		if place.Within = rest; rest != (recordPart{}) {
+			break
+		}
+		place.Index++
+	}
+	results := Results{Results: answer.items}
+	if place.Index < len(request.Refs) {
+		results.NextCursor, err = cursor.Encode(request, place)
+	}
+	return results, err
+}
+
+// idsIn includes those of users, so that one that is really a record's can be named as such.
+func idsIn(references []string) []uuid.UUID {
+	var ids []uuid.UUID
+	for _, text := range references {
+		if r, err := ref.Parse(text); err == nil && r.ID != uuid.Nil && !slices.Contains(ids, r.ID) {
+			ids = append(ids, r.ID)
+		}
+	}
+	return ids
+}
+
+func (rd *reading) one(ctx context.Context, text string, from recordPart) (result jsontext.Value, rest recordPart, err error) {
+	r, err := ref.Parse(text)
+	if err != nil {
+		return nil, rest, err
+	}
+	switch r.Kind {
+	case ref.Record:
+		return rd.record(ctx, r, from)
+	case ref.User:
+		result, err = rd.user(ctx, r)
+	case ref.Schema:
+		result, err = rd.schema(ctx, r)
+	case ref.Guide:
+		result, err = readGuide(r)
+	}
+	return result, rest, err
+}
+
+func wrongKind(asked, actual ref.Ref) error {
+	return fault.New(fault.WrongKind, "This id is that of a %s, not of a %s: read %s instead.", actual.Kind, asked.Kind, actual).Then("read %s", actual)
+}

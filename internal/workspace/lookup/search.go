@@ -1,0 +1,136 @@
+package lookup
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/postern-mcp/postern/internal/base/cursor"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/internal/workspace/ref"
+	"github.com/postern-mcp/postern/internal/workspace/search"
+)
+
+const (
+	// MaxHits is the largest limit of a Search.
+	MaxHits    = 100
+	titleBytes = 300
+	// everything, as the text of a search, lists the kinds that are short enough to list.
+	everything = "*"
+)
+
+// Search asks for the things that have every word of Text.
+type Search struct {
+	Text string
+	// Kinds default to records and, unless Objects are named, members by their name or whole address.
+	Kinds   []ref.Kind
+	Objects []string
+	Limit   int    `json:"-"`
+	Cursor  string `json:"-"`
+}
+
+// Hits is one page of a search, best first.
+type Hits struct {
+	Hits       []jsontext.Value `json:"hits"`
+	NextCursor string           `json:"next_cursor,omitzero"`
+}
+
+// Search finds members, schemas and guides, which are few, and after them records.
+func (s *Service) Search(ctx context.Context, p access.Principal, q Search) (Hits, error) {
+	if q.Limit < 1 || q.Limit > MaxHits {
+		return Hits{}, tooMany("hits as the limit", MaxHits)
+	}
+	offset, err := cursor.Decode[uint32](q, q.Cursor)
+	if err != nil {
+		return Hits{}, err
+	}
+	if err := search.Check(q.Text); err != nil {
+		return Hits{}, err
+	}
+	few, err := s.searchFew(ctx, p, q)
+	if err != nil {
+		return Hits{}, err
+	}
+	skip := int(offset)
+	hits := few[min(skip, len(few)):]
+	if len(q.Kinds) == 0 || slices.Contains(q.Kinds, ref.Record) {
+		records, err := s.records.Search(ctx, p, record.Search{Text: q.Text, Objects: q.Objects, Limit: q.Limit + 1, Offset: max(skip-len(few), 0)})
+		if err != nil {
+			return Hits{}, err
+		}
+		hits = append(hits, records...)
+	}
+
+	page := Hits{Hits: fit(hits[:min(len(hits), q.Limit)], func(hit record.Hit) record.Hit {
+		hit.Title = shorten(hit.Title, titleBytes)
+		return hit
+	})}
+	if len(page.Hits) < len(hits) {
+		page.NextCursor, err = cursor.Encode(q, skip+len(page.Hits))
+	}
+	return page, err
+}
+
+func (q Search) matches(text string) bool { return q.Text == everything || search.Matches(q.Text, text) }
+
+func (s *Service) searchFew(ctx context.Context, p access.Principal, q Search) (hits []record.Hit, err error) {
+	if slices.Contains(q.Kinds, ref.User) || len(q.Kinds)+len(q.Objects) == 0 && p.May(access.ReadPeople) {
+		if hits, err = s.searchMembers(ctx, p, q); err != nil {
+			return nil, err
+		}
+	}
+	if slices.Contains(q.Kinds, ref.Schema) {
+		objects, err := s.records.Objects(ctx, p)
+		if err != nil {
+			return nil, err
+		}
+		hits = append(hits, searchObjects(objects, q)...)
+	}
+	if slices.Contains(q.Kinds, ref.Guide) {
+		for _, guide := range Guides() {
+			if q.matches(guide.Ref.Name + " " + guide.Title + " " + guide.Text) {
+				hits = append(hits, record.Hit{ID: guide.Ref, Title: guide.Title, Snippet: shorten(guide.Text, titleBytes)})
+			}
+		}
+	}
+	return hits, nil
+}
+
+// searchMembers takes a part of an address only when asked for users: a search
+// for the team's own company would otherwise start with the whole team.
+func (s *Service) searchMembers(ctx context.Context, p access.Principal, q Search) ([]record.Hit, error) {
+	people, err := s.accounts.People(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	var hits []record.Hit
+	for _, person := range people {
+		text := person.Name
+		if len(q.Kinds) > 0 || strings.Index(q.Text, "@") > 0 {
+			text += " " + person.Email
+		}
+		if !person.Removed && q.matches(text) {
+			hits = append(hits, record.Hit{ID: ref.ToUser(person.ID), Title: person.Name, Snippet: person.Email})
+		}
+	}
+	return hits, nil
+}
+
+func searchObjects(objects []*record.Object, q Search) []record.Hit {
+	var hits []record.Hit
+	for _, object := range objects {
+		names := make([]string, len(object.Attributes))
+		for i, a := range object.Attributes {
+			names[i] = a.Name
+		}
+		if attributes := strings.Join(names, ", "); q.matches(object.Name + " " + object.Label + " " + attributes) {
+			hits = append(hits, record.Hit{
+				ID: ref.Ref{Kind: ref.Schema, Name: object.Name}, Object: object.Name, Title: object.Label, Snippet: shorten(attributes, titleBytes),
+			})
+		}
+	}
+	return hits
+}

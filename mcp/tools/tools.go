@@ -1,0 +1,23 @@
+// Package tools declares Postern's tools, one file for each family. A tool only
+// turns its arguments into a call to a service, which authorises it.
+package tools
+
+import (
+	"github.com/postern-mcp/postern/internal/workspace/lookup"
+	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/mcp/tool"
+)
+
+// Services are what the tools call.
+type Services struct {
+	Records *record.Service
+	Lookup  *lookup.Service
+}
+
+// All returns every tool, in the order that clients list them.
+func All(s Services) []tool.Tool {
+	return []tool.Tool{
+		searchTool(s.Lookup), queryTool(s.Lookup), readTool(s.Lookup),
+		writeTool(s.Records), editContentTool(s.Records), deleteTool(s.Records),
+	}
+}
