@@ -5,6 +5,7 @@ package secret
 import (
 	"crypto/rand"
 	"crypto/sha256"
+	"database/sql/driver"
 	"hash/crc32"
 	"strings"
 )
@@ -41,12 +42,14 @@ func (p Prefix) Matches(token string) bool {
 // Hint returns enough of token to recognise it by. The end is checksum, not secret.
 func (p Prefix) Hint(token string) string { return string(p) + "…" + token[len(token)-hintLength:] }
 
-// Hash returns what is stored in place of a token. With 256 random bits there
-// is nothing for a salt or a slow hash to protect.
-func Hash(token string) []byte {
-	sum := sha256.Sum256([]byte(token))
-	return sum[:]
-}
+// Digest is what is stored in place of a token.
+type Digest [sha256.Size]byte
+
+// Hash returns token's digest. With 256 random bits there is nothing for a salt or a slow hash to protect.
+func Hash(token string) Digest { return sha256.Sum256([]byte(token)) }
+
+// Value makes d one bytea argument. GORM would spread plain bytes over a list.
+func (d Digest) Value() (driver.Value, error) { return d[:], nil }
 
 func randomText() string {
 	text := make([]byte, 0, randomLength)

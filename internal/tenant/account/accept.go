@@ -100,6 +100,10 @@ func invited(tx *db.Tx, token string, fn func(*roster.Roster, Invitation) error)
 		if err != nil {
 			return err
 		}
+		// Changes of rights withdraw these, but an upgrade can also change what a built-in role grants.
+		if !invitation.backed() {
+			return errDeadLink
+		}
 		return fn(r, invitation)
 	})
 }

@@ -25,7 +25,7 @@ const (
 
 // limit caps the attempts that share a key. The counts are in Postgres, so replicas share them.
 type limit struct {
-	key  []byte
+	key  secret.Digest
 	most int
 }
 

@@ -2,7 +2,6 @@ package credential
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"time"
 
@@ -60,14 +59,14 @@ func (s *Service) Authenticate(ctx context.Context, token string) (access.Princi
 		return access.Principal{}, errBadToken
 	}
 	hash := secret.Hash(token)
-	noted, _ := s.noted.Peek([sha256.Size]byte(hash))
+	noted, _ := s.noted.Peek(hash)
 	due := time.Since(noted) >= noteEvery
 
 	var found principalRow
 	err := s.db.UnscopedBatch(ctx, func(batch *pgx.Batch) {
-		batch.Queue(findPrincipal, hash).QueryRow(found.scan)
+		batch.Queue(findPrincipal, hash[:]).QueryRow(found.scan)
 		if due {
-			batch.Queue(noteUse, hash, noteEvery)
+			batch.Queue(noteUse, hash[:], noteEvery)
 		}
 	})
 	switch {
@@ -76,7 +75,7 @@ func (s *Service) Authenticate(ctx context.Context, token string) (access.Princi
 	case !found.exists:
 		return access.Principal{}, errBadToken
 	case due:
-		s.noted.Add([sha256.Size]byte(hash), time.Now())
+		s.noted.Add(hash, time.Now())
 	}
 	return found.principal()
 }

@@ -3,7 +3,6 @@
 package credential
 
 import (
-	"crypto/sha256"
 	"strings"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
 )
@@ -19,12 +19,12 @@ import (
 type Service struct {
 	db *db.DB
 	// noted is when this replica last recorded each secret's use. It decides nothing about access.
-	noted *lru.Cache[[sha256.Size]byte, time.Time]
+	noted *lru.Cache[secret.Digest, time.Time]
 }
 
 // New returns a Service on database.
 func New(database *db.DB) *Service {
-	noted, _ := lru.New[[sha256.Size]byte, time.Time](notedSecrets) // fails only for a size below 1
+	noted, _ := lru.New[secret.Digest, time.Time](notedSecrets) // fails only for a size below 1
 	return &Service{db: database, noted: noted}
 }
 
