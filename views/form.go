@@ -38,6 +38,11 @@ type Field struct {
 	Required, Autofocus       bool
 }
 
+func (f Field) focused() Field {
+	f.Autofocus = true
+	return f
+}
+
 func (f Field) id() string {
 	if f.ID != "" {
 		return f.ID

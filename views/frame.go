@@ -27,7 +27,8 @@ type Frame struct {
 	// Principal is the zero value outside a workspace.
 	Principal access.Principal
 	// Workspaces are all that the user belongs to.
-	Workspaces []Link
+	Workspaces         []Link
+	MayCreateWorkspace bool
 	// Objects are those that the principal may read.
 	Objects []NavLink
 }

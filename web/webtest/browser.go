@@ -88,7 +88,7 @@ func (b *Browser) NewRequest(method, address, contentType string, body io.Reader
 // Do sends a request and reads the page that it ends at.
 func (b *Browser) Do(request *http.Request) *Page {
 	b.t.Helper()
-	response, err := b.Client.Do(request) //nolint:gosec // the address is the test's own server
+	response, err := b.Client.Do(request)
 	must(b.t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)

@@ -25,7 +25,7 @@ const (
 type Chromium struct {
 	t      testing.TB
 	origin string
-	tab    context.Context //nolint:containedctx // chromedp's handle on a tab is a context
+	tab    context.Context // chromedp's handle on a tab is a context
 }
 
 // NewChromium starts a signed-out browser for the server at origin. Without

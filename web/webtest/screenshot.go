@@ -46,11 +46,11 @@ func (c *Chromium) Screenshot(name string) {
 		if folder == "" {
 			continue
 		}
-		must(c.t, os.MkdirAll(folder, 0o750)) //nolint:gosec // whoever runs the test names the folder
+		must(c.t, os.MkdirAll(folder, 0o750))
 		for _, scheme := range []string{"dark", "light"} {
 			c.Do(preferColorScheme(scheme))
 			file := filepath.Join(folder, name+"-"+s.name+"-"+scheme+".png")
-			must(c.t, os.WriteFile(file, run(c, chromedp.FullScreenshot(100)), 0o600)) //nolint:gosec // as above
+			must(c.t, os.WriteFile(file, run(c, chromedp.FullScreenshot(100)), 0o600))
 		}
 	}
 }

@@ -1,0 +1,56 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/postern-mcp/postern/internal/tenant/account"
+	"github.com/postern-mcp/postern/views"
+)
+
+func (h *Handler) setUpPage(c echo.Context) error {
+	if err := h.Accounts.CheckSetUp(c.Request().Context(), c.Param("token")); err != nil {
+		return err
+	}
+	return h.render(c, http.StatusOK, views.SetUp(views.Form{}))
+}
+
+func (h *Handler) setUp(c echo.Context) error {
+	ctx, token := c.Request().Context(), c.Param("token")
+	if err := h.Accounts.CheckSetUp(ctx, token); err != nil {
+		return err
+	}
+	arrival, err := h.Accounts.SetUp(ctx, token, submittedUser(c), submittedWorkspace(c))
+	if err != nil {
+		return h.retry(c, err, views.SetUp)
+	}
+	return h.welcome(c, arrival)
+}
+
+func (h *Handler) signUpPage(c echo.Context) error {
+	if visitOf(c).user != nil {
+		return redirect(c, "/")
+	}
+	return h.render(c, http.StatusOK, views.SignUp(views.Form{}))
+}
+
+func (h *Handler) signUp(c echo.Context) error {
+	arrival, err := h.Accounts.SignUp(c.Request().Context(), clientAddress(c), submittedUser(c), submittedWorkspace(c))
+	if err != nil {
+		return h.retry(c, err, views.SignUp)
+	}
+	return h.welcome(c, arrival)
+}
+
+func submittedUser(c echo.Context) account.NewUser {
+	return account.NewUser{Name: c.FormValue("name"), Email: c.FormValue("email"), Password: c.FormValue("password")}
+}
+
+// welcome signs a new user in, and takes them to their workspace.
+func (h *Handler) welcome(c echo.Context, arrival account.Arrival) error {
+	if err := h.keepSession(c, arrival.Session); err != nil {
+		return err
+	}
+	return h.arriveAt(c, arrival.Workspace)
+}

@@ -1,0 +1,56 @@
+// Package web serves Postern's pages. Each screen has a file, whose handlers
+// read the request, call a service as the visitor, and render a view or redirect.
+//
+// A handler returns any error that it does not show beside a field, and
+// errors.go turns it into a page.
+package web
+
+import (
+	"log/slog"
+	"net/http"
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/postern-mcp/postern/internal/tenant/account"
+	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/internal/workspace/transfer"
+	"github.com/postern-mcp/postern/mcp/tool"
+	"github.com/postern-mcp/postern/static"
+)
+
+// Handler holds what the pages need. Fill in every exported field, then call Mount.
+type Handler struct {
+	// URL is the public origin. Links are made from it, never from a request's headers.
+	URL         *url.URL
+	Log         *slog.Logger
+	Accounts    *account.Service
+	Credentials *credential.Service
+	Records     *record.Service
+	Transfer    *transfer.Service
+	Tools       *tool.Registry
+
+	origins *http.CrossOriginProtection
+	// uploads are the routes that read their own bodies.
+	uploads map[string]bool
+}
+
+// Mount adds the pages and their assets to e. Other routes of e are left as they are.
+func (h *Handler) Mount(e *echo.Echo) error {
+	h.origins, h.uploads = http.NewCrossOriginProtection(), map[string]bool{}
+	// A proxy may change the Host that an Origin is otherwise compared with.
+	if err := h.origins.AddTrustedOrigin(h.link("")); err != nil {
+		return err
+	}
+	e.HTTPErrorHandler = h.errorHandler(e.HTTPErrorHandler)
+
+	for _, asset := range static.All() {
+		e.GET(asset.Path, echo.WrapHandler(asset))
+	}
+	h.routes(e)
+	return nil
+}
+
+// link returns the public address of a path.
+func (h *Handler) link(path string) string { return h.URL.Scheme + "://" + h.URL.Host + path }
