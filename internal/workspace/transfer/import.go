@@ -1,0 +1,185 @@
+package transfer
+
+import (
+	"context"
+	"io"
+	"iter"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/internal/workspace/sheet"
+)
+
+const sampleRows = 5
+
+// Import is one CSV file for one object.
+type Import struct {
+	Object string
+	// File is read several times, so one that cannot seek, such as a pipe, is copied to a temporary file first.
+	File    io.Reader
+	Mapping Mapping
+	// DryRun does everything but keep the result.
+	DryRun bool
+
+	beforeCommit func(*db.Tx, Result) error
+}
+
+// Import stores every row of a file or none. A file with bad rows is refused, in a dry run too:
+// the error names them by line, and the Result beside it holds them with whatever else was learnt.
+// A refusal's Field, if it has one, names the setting to change.
+func (s *Service) Import(ctx context.Context, p access.Principal, request Import) (Result, error) {
+	object, err := s.Destination(ctx, p, request.Object)
+	if err != nil {
+		return Result{}, err
+	}
+	file, ok := request.File.(io.ReadSeeker)
+	if !ok || !canSeek(file) {
+		copied, err := spool(func(w io.Writer) error {
+			_, err := io.Copy(w, io.LimitReader(request.File, sheet.MaxBytes+1))
+			return err
+		})
+		if err != nil {
+			return Result{}, err
+		}
+		defer func() { _ = copied.Close() }()
+		file = copied
+	}
+	plan, err := newPlan(object, file, request.Mapping)
+	if err != nil {
+		return Result{}, err
+	}
+	return s.run(ctx, p, plan, request)
+}
+
+// Destination returns the named object, if p may import into it.
+func (s *Service) Destination(ctx context.Context, p access.Principal, objectName string) (*record.Object, error) {
+	object, err := s.records.Object(ctx, p, objectName)
+	if err != nil {
+		return nil, err
+	}
+	if !p.Can(access.Create, object.Name) && !p.Can(access.Update, object.Name) {
+		return nil, access.Denied(access.Create, object.Name)
+	}
+	return object, nil
+}
+
+func canSeek(file io.Seeker) bool {
+	_, err := file.Seek(0, io.SeekCurrent)
+	return err == nil
+}
+
+func (s *Service) run(ctx context.Context, p access.Principal, plan *plan, request Import) (Result, error) {
+	result := Result{DryRun: request.DryRun, Rows: plan.sheet.Len, Columns: plan.columns, Notes: plan.sheet.Notes}
+	if err := plan.bind(); err != nil {
+		return result, err
+	}
+	var err error
+	if result.Choices, err = plan.observe(); err != nil {
+		return result, err
+	}
+	if result.Match, err = plan.check(); err != nil {
+		return result, err
+	}
+
+	batch := record.Import{
+		Object: plan.object.Name, CreateRelated: plan.mapping.CreateRelated, DryRun: request.DryRun, Rows: plan.rows(&result.Sample),
+	}
+	if result.Match != NoMatch {
+		batch.Match = result.Match
+	}
+	if request.beforeCommit != nil {
+		batch.BeforeCommit = func(tx *db.Tx, imported record.Imported) error {
+			return request.beforeCommit(tx, result.with(imported))
+		}
+	}
+	imported, err := s.records.Import(ctx, p, batch)
+	if err != nil {
+		return result, err
+	}
+	result = result.with(imported)
+	return result, result.refusal()
+}
+
+// observe shows whole columns to the fields that need them, and returns the values that are not options.
+func (p *plan) observe() ([]OptionRule, error) {
+	fields := slices.DeleteFunc(slices.Clone(p.fields), func(f *field) bool { return !f.needsEvidence() })
+	if len(fields) == 0 {
+		return nil, nil
+	}
+	for row, err := range p.sheet.Rows() {
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range fields {
+			if row.Flaw == nil {
+				f.observe(row)
+			}
+		}
+	}
+	var choices []OptionRule
+	for _, f := range fields {
+		if f.options != nil {
+			choices = append(choices, f.options.choices...)
+		}
+	}
+	return choices, nil
+}
+
+// rows reads the file for the record service, and keeps the first good rows in sample.
+func (p *plan) rows(sample *Sample) iter.Seq2[record.ImportRow, error] {
+	for _, f := range p.fields {
+		sample.Labels = append(sample.Labels, f.attribute.Label)
+	}
+	return func(yield func(record.ImportRow, error) bool) {
+		for row, err := range p.sheet.Rows() {
+			converted := record.ImportRow{Line: row.Line, Refusal: row.Flaw}
+			if err == nil && row.Flaw == nil {
+				converted, err = p.convert(row)
+			}
+			if converted.Data != nil && len(sample.Rows) < sampleRows {
+				sample.Rows = append(sample.Rows, p.show(converted))
+			}
+			if !yield(converted, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// convert leaves an empty cell out, so that an update leaves its attribute alone.
+func (p *plan) convert(row sheet.Row) (record.ImportRow, error) {
+	data := make(record.Values, len(p.fields)+1)
+	if id := p.sources[ID].text(row.Cells); id != "" {
+		data[record.MatchID], _ = jsontext.AppendQuote(nil, id) // a sheet is valid UTF-8
+	}
+	for _, f := range p.fields {
+		value, err := f.read(row.Cells)
+		if refusal, ok := fault.As(err); ok {
+			return record.ImportRow{Line: row.Line, Refusal: inColumn(f.header, refusal)}, nil
+		}
+		if err != nil {
+			return record.ImportRow{}, err
+		}
+		if value != nil {
+			data[f.attribute.Name] = value
+		}
+	}
+	return record.ImportRow{Line: row.Line, Data: data}, nil
+}
+
+func (p *plan) show(row record.ImportRow) SampleRow {
+	shown := SampleRow{Line: row.Line}
+	for _, f := range p.fields {
+		a, value := f.attribute, row.Data[f.attribute.Name]
+		if a.IsLink() {
+			a = &record.Attribute{Name: a.Name, Type: record.Text} // still names, not yet links
+		}
+		shown.Values = append(shown.Values, sheet.Excerpt(record.Record{Values: record.Values{a.Name: value}}.Text(a)))
+	}
+	return shown
+}

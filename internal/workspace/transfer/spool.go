@@ -1,0 +1,42 @@
+package transfer
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+)
+
+// File is a temporary file, ready to read from its start. Close it to free its space.
+type File struct {
+	*io.SectionReader
+
+	file *os.File
+}
+
+// Close removes the file.
+func (f *File) Close() error {
+	err := f.file.Close()
+	_ = os.Remove(f.file.Name()) // already gone, except on Windows
+	return err
+}
+
+// spool returns a File of whatever fill writes.
+func spool(fill func(io.Writer) error) (*File, error) {
+	file, err := os.CreateTemp("", "postern-csv-")
+	if err != nil {
+		return nil, fmt.Errorf("make a temporary file: %w", err)
+	}
+	// Without a name, users' data cannot outlive a process that is killed.
+	_ = os.Remove(file.Name())
+	f := &File{file: file}
+	if err := fill(file); err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	size, err := file.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
+	}
+	f.SectionReader = io.NewSectionReader(file, 0, size)
+	return f, nil
+}
