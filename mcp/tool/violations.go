@@ -127,8 +127,8 @@ func (s *Schema) Range() string {
 func place(path []string) string {
 	var b strings.Builder
 	for _, step := range path {
-		if _, err := strconv.Atoi(step); err == nil && b.Len() > 0 {
-			fmt.Fprintf(&b, "[%s]", step)
+		if isIndex(step) && b.Len() > 0 {
+			fmt.Fprintf(&b, "[%.64s]", step)
 		} else {
 			fmt.Fprintf(&b, ".%.64s", step)
 		}
@@ -136,7 +136,12 @@ func place(path []string) string {
 	return cmp.Or(strings.TrimPrefix(b.String(), "."), "arguments")
 }
 
-// comparePlaces puts item 2 before item 10.
+// comparePlaces sorts names by alphabet, and puts item 2 before item 10.
 func comparePlaces(a, b string) int {
-	return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	if isIndex(a) && isIndex(b) {
+		return cmp.Or(cmp.Compare(len(a), len(b)), cmp.Compare(a, b))
+	}
+	return cmp.Compare(a, b)
 }
+
+func isIndex(step string) bool { return step != "" && strings.Trim(step, "0123456789") == "" }

@@ -1,0 +1,15 @@
+package mcp
+
+import "net/http"
+
+// BypassFastPath sends every message through the SDK.
+func (e *Endpoint) BypassFastPath() { e.sdkOnly = true }
+
+// ObserveSDK calls reached whenever a message goes to the SDK.
+func (e *Endpoint) ObserveSDK(reached func()) {
+	next := e.sdk
+	e.sdk = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		reached()
+		next.ServeHTTP(w, r)
+	})
+}
