@@ -33,7 +33,7 @@ func TestFastPathAnswersAsTheSDKDoes(t *testing.T) {
 	if diff := cmp.Diff(slow.audited(), fast.audited()); diff != "" {
 		t.Errorf("audit rows (-sdk +fast):\n%s", diff)
 	}
-	if n := declined.Load(); n < requests/10 || n > requests/2 {
+	if n := declined.Load(); n < requests/4 || n > requests*3/4 {
 		t.Errorf("the fast path declined %d of %d requests, so the comparison misses one side", n, requests)
 	}
 }

@@ -108,6 +108,7 @@ func TestHostAndOriginAreChecked(t *testing.T) {
 		{"POSTERN.example:443", "https://postern.example", 200},
 		{"localhost:9000", "https://chat.example", 200},
 		{"[::1]", "", 200},
+		{"postern.example", "https://chatgpt.com", 200},
 		{"other.example", "", 403},
 		{"postern.example.other.example", "https://postern.example.other.example", 403},
 		{"postern.example", "https://other.example", 403},

@@ -10,6 +10,9 @@ import (
 	"github.com/labstack/echo/v4"
 )
 
+// hostedClients name themselves in Origin even when they call from their own servers.
+var hostedClients = []string{"https://claude.ai", "https://chatgpt.com"}
+
 // guardOrigin refuses pages of other sites, whether they come by their own name or
 // by rebinding it to this server. It answers preflights, which carry no credential.
 func (e *Endpoint) guardOrigin(next echo.HandlerFunc) echo.HandlerFunc {
@@ -56,5 +59,6 @@ func (e *Endpoint) servesHost(host string) bool {
 func (e *Endpoint) allowsOrigin(origin, host string) bool {
 	is := func(other string) bool { return strings.EqualFold(origin, other) }
 	scheme := e.config.URL.Scheme + "://"
-	return is(scheme+e.config.URL.Host) || is(scheme+host) || slices.ContainsFunc(e.config.AllowedOrigins, is)
+	return is(scheme+e.config.URL.Host) || is(scheme+host) ||
+		slices.ContainsFunc(hostedClients, is) || slices.ContainsFunc(e.config.AllowedOrigins, is)
 }

@@ -1,0 +1,20 @@
+package server
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"github.com/postern-mcp/postern/mcp"
+)
+
+func (s *Server) mountMCP(e *echo.Echo) error {
+	endpoint, err := mcp.New(mcp.Config{
+		URL: s.Config.URL, Version: Version(), AllowedOrigins: s.Config.AllowedOrigins, RateLimit: s.Config.RateLimit,
+		Tools: s.Tools, Authenticate: s.Credentials.Authenticate, Instructions: s.Lookup.Instructions,
+		Audit: s.Audit, Log: s.Log,
+	})
+	if err != nil {
+		return err
+	}
+	endpoint.Mount(e)
+	return nil
+}
