@@ -24,7 +24,8 @@ BEGIN
     SELECT e.id, e.container_id, e.title, coalesce(e.body, '')
     FROM search_entries e
     WHERE e.workspace_id = current_workspace() AND e.container_id = ANY (containers) AND e.words @@ matching
-    ORDER BY ts_rank(e.words, prefixes) + ts_rank(e.words, whole_words) DESC, octet_length(e.title), e.id
+    -- A prefix scores in the title only, and no more for starting several words there.
+    ORDER BY least(ts_rank('{0,0,0,1}', e.words, prefixes), 0.6) + ts_rank(e.words, whole_words) DESC, octet_length(e.title), e.id
     LIMIT take OFFSET skip;
 END $$;
 -- +goose StatementEnd

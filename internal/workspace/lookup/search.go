@@ -74,7 +74,9 @@ func (s *Service) Search(ctx context.Context, p access.Principal, q Search) (Hit
 	return page, err
 }
 
-func (q Search) matches(text string) bool { return q.Text == everything || search.Matches(q.Text, text) }
+func (q Search) matches(text string) bool {
+	return q.Text == everything || search.Matches(q.Text, text)
+}
 
 func (s *Service) searchFew(ctx context.Context, p access.Principal, q Search) (hits []record.Hit, err error) {
 	if slices.Contains(q.Kinds, ref.User) || len(q.Kinds)+len(q.Objects) == 0 && p.May(access.ReadPeople) {

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 
 	"github.com/google/uuid"
@@ -106,7 +107,7 @@ func (w *writer) flush() error {
 	}
 	workspace := w.p.Workspace.ID
 	err := w.tx.Batch(func(batch *pgx.Batch) {
-		// Existing records go first, because they may free a unique value that a new one takes.
+		w.queueReleases(batch)
 		for _, table := range tablesOf(existing) {
 			table.Replace(batch, workspace)
 		}
@@ -121,6 +122,17 @@ func (w *writer) flush() error {
 		return fmt.Errorf("store records: %w", err)
 	}
 	return nil
+}
+
+// queueReleases takes out the keys of each record that hands a unique value to
+// another, or the index would see both hold it. flush puts them back.
+func (w *writer) queueReleases(batch *pgx.Batch) {
+	for _, c := range w.changes {
+		handedOn := func(value uniqueValue) bool { return w.holders[value] != uuid.Nil && w.holders[value] != c.after.id }
+		if slices.ContainsFunc(c.before.heldValues(), handedOn) {
+			batch.Queue(`DELETE FROM `+c.after.object.keyTable()+` WHERE id = $1`, c.after.id)
+		}
+	}
 }
 
 func (w *writer) forget() {

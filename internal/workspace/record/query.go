@@ -47,7 +47,9 @@ type Page struct {
 }
 
 // CursorAfter returns the cursor for the records that follow the page's first n.
-func (page Page) CursorAfter(n int) (string, error) { return cursor.Encode(page.listing, page.places[n-1]) }
+func (page Page) CursorAfter(n int) (string, error) {
+	return cursor.Encode(page.listing, page.places[n-1])
+}
 
 // listing is q without its place, which is what a cursor belongs to.
 func (q Query) listing() Query {
