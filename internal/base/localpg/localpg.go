@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"log/slog"
 	"net"
 	"net/url"
@@ -65,6 +66,12 @@ type Cluster struct {
 	passwords passwords
 	lease     *os.File
 	claim     *os.File // nil unless Options.Server
+}
+
+// Missing reports whether dir holds no cluster, so that Open would make one.
+func Missing(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, dataName))
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // Open joins the cluster in options.Dir, after creating and starting it if need be.

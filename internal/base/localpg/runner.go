@@ -2,9 +2,7 @@ package localpg
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +16,6 @@ import (
 type runner struct {
 	binDir string
 	user   user
-	isNew  bool
 	// held are the locks that every child keeps for as long as it lives, as descriptors 4 and 5.
 	held []*os.File
 }
@@ -28,11 +25,10 @@ func (c *Cluster) newRunner(ctx context.Context, running *os.File) (runner, erro
 	if c.options.Scratch != nil {
 		run.held = append(run.held, c.options.Scratch.hold)
 	}
-	major, err := clusterVersion(c.path(dataName))
+	major, err := clusterVersion(c.options.Dir)
 	if err != nil {
 		return run, err
 	}
-	run.isNew = major == anyVersion
 	if run.user, err = userFor(c.path(dataName)); err != nil {
 		return run, err
 	}
@@ -40,18 +36,18 @@ func (c *Cluster) newRunner(ctx context.Context, running *os.File) (runner, erro
 	return run, err
 }
 
-// clusterVersion returns the major version that made dataDir, or anyVersion if there is no such directory.
-func clusterVersion(dataDir string) (int, error) {
-	if _, err := os.Stat(dataDir); errors.Is(err, fs.ErrNotExist) {
+// clusterVersion returns the major version that made the cluster in dir, or anyVersion if there is none.
+func clusterVersion(dir string) (int, error) {
+	if Missing(dir) {
 		return anyVersion, nil
 	}
-	text, err := os.ReadFile(filepath.Join(dataDir, "PG_VERSION"))
+	text, err := os.ReadFile(filepath.Join(dir, dataName, "PG_VERSION"))
 	if err != nil {
 		return 0, fmt.Errorf("read the database's version: %w", err)
 	}
 	major, err := strconv.Atoi(strings.TrimSpace(string(text)))
 	if err != nil {
-		return 0, fmt.Errorf("read the database's version in %s: %w", dataDir, err)
+		return 0, fmt.Errorf("read the database's version in %s: %w", dir, err)
 	}
 	return major, nil
 }

@@ -59,7 +59,7 @@ func (c *Cluster) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if run.isNew {
+	if Missing(c.options.Dir) {
 		if err := c.create(ctx, run); err != nil {
 			return err
 		}

@@ -1,0 +1,77 @@
+// Package jobs runs Postern's background work on River. A worker only calls a
+// service; the work itself belongs to the feature.
+package jobs
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/riverqueue/river"
+	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+	"github.com/riverqueue/river/rivertype"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/tenant/account"
+	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/internal/workspace/transfer"
+)
+
+// Client is River on Postern's transactions.
+type Client = river.Client[*sql.Tx]
+
+// Config is what the workers need.
+type Config struct {
+	DB  *db.DB
+	Log *slog.Logger
+	// DrainTimeout is how long running jobs get to finish once the client is stopping.
+	DrainTimeout time.Duration
+
+	Accounts *account.Service
+	Records  *record.Service
+	Transfer *transfer.Service
+}
+
+// Start works jobs until ctx ends. The client's Stopped says when the last has finished.
+func Start(ctx context.Context, config Config) (*Client, error) {
+	sweeps := newSweeper(config)
+	workers := river.NewWorkers()
+	river.AddWorker(workers, sweeps)
+
+	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(config.DB.Drivers()), &river.Config{
+		Workers:         workers,
+		Queues:          map[string]river.QueueConfig{sweepQueue: {MaxWorkers: 1}},
+		PeriodicJobs:    sweeps.schedule(),
+		SoftStopTimeout: config.DrainTimeout,
+		ErrorHandler:    failureLog{config.Log},
+		Logger:          slog.New(warningsOnly{config.Log.Handler()}),
+	})
+	if err != nil {
+		return nil, fmt.Errorf("set up the workers: %w", err)
+	}
+	if err := client.Start(ctx); err != nil {
+		return nil, fmt.Errorf("start the workers: %w", err)
+	}
+	return client, nil
+}
+
+// failureLog reports a job's failure, which River only stores, and leaves the retry to it.
+type failureLog struct{ log *slog.Logger }
+
+func (f failureLog) HandleError(ctx context.Context, job *rivertype.JobRow, err error) *river.ErrorHandlerResult {
+	f.log.ErrorContext(ctx, "job failed", "kind", job.Kind, "id", job.ID, "attempt", job.Attempt, "error", err)
+	return nil
+}
+
+func (f failureLog) HandlePanic(ctx context.Context, job *rivertype.JobRow, value any, stack string) *river.ErrorHandlerResult {
+	return f.HandleError(ctx, job, fmt.Errorf("panic: %v\n%s", value, stack))
+}
+
+// warningsOnly drops River's running commentary.
+type warningsOnly struct{ slog.Handler }
+
+func (w warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
+	return level >= slog.LevelWarn && w.Handler.Enabled(ctx, level)
+}

@@ -1,0 +1,64 @@
+package jobs
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/riverqueue/river"
+
+	"github.com/postern-mcp/postern/internal/tenant/idempotency"
+)
+
+const (
+	sweepQueue    = "sweeps"
+	sweepInterval = time.Hour
+	sweepTimeout  = 30 * time.Minute
+)
+
+// sweepArgs names one kind of expired data to delete.
+type sweepArgs struct {
+	Of string `json:"of"`
+}
+
+func (sweepArgs) Kind() string { return "sweep" }
+
+// InsertOpts allows one sweep of a kind in each interval, however often replicas restart.
+// One that keeps failing gives way to the next.
+func (sweepArgs) InsertOpts() river.InsertOpts {
+	return river.InsertOpts{Queue: sweepQueue, MaxAttempts: 3, UniqueOpts: river.UniqueOpts{ByArgs: true, ByPeriod: sweepInterval}}
+}
+
+type sweeper struct {
+	river.WorkerDefaults[sweepArgs]
+
+	sweeps map[string]func(context.Context) error
+}
+
+func newSweeper(c Config) *sweeper {
+	return &sweeper{sweeps: map[string]func(context.Context) error{
+		"trash":            c.Records.PurgeTrash,
+		"idempotency keys": func(ctx context.Context) error { return idempotency.Sweep(ctx, c.DB) },
+		"sessions":         c.Accounts.Sweep,
+		"uploads":          c.Transfer.Sweep,
+	}}
+}
+
+func (s *sweeper) schedule() []*river.PeriodicJob {
+	var schedule []*river.PeriodicJob
+	for of := range s.sweeps {
+		args := func() (river.JobArgs, *river.InsertOpts) { return sweepArgs{Of: of}, nil }
+		schedule = append(schedule, river.NewPeriodicJob(river.PeriodicInterval(sweepInterval), args, &river.PeriodicJobOpts{RunOnStart: true}))
+	}
+	return schedule
+}
+
+func (s *sweeper) Timeout(*river.Job[sweepArgs]) time.Duration { return sweepTimeout }
+
+func (s *sweeper) Work(ctx context.Context, job *river.Job[sweepArgs]) error {
+	sweep, ok := s.sweeps[job.Args.Of]
+	if !ok {
+		return fmt.Errorf("there is no sweep of %q", job.Args.Of) // a newer replica may know it
+	}
+	return sweep(ctx)
+}

@@ -1,0 +1,25 @@
+package server
+
+import (
+	"context"
+
+	"github.com/postern-mcp/postern/mcp"
+	"github.com/postern-mcp/postern/web"
+)
+
+// MCPURL is the address that MCP clients connect to.
+func (s *Server) MCPURL() string { return s.link(mcp.Path) }
+
+// SetUpLink returns a one-time link that makes the first account, or "" once there is one.
+func (s *Server) SetUpLink(ctx context.Context) (string, error) {
+	token, err := s.Accounts.IssueSetUp(ctx)
+	if err != nil || token == "" {
+		return "", err
+	}
+	return s.link(web.SetUpPath(token)), nil
+}
+
+// ResetLink returns the link at which a reset token sets a password.
+func (s *Server) ResetLink(token string) string { return s.link(web.ResetPath(token)) }
+
+func (s *Server) link(path string) string { return s.Config.URL.String() + path }

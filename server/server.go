@@ -1,0 +1,104 @@
+// Package server wires Postern together: settings, the database, the services
+// and the one Echo app that serves them.
+package server
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/localpg"
+	"github.com/postern-mcp/postern/internal/tenant/account"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/workspace/lookup"
+	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/internal/workspace/transfer"
+	"github.com/postern-mcp/postern/mcp/tool"
+	"github.com/postern-mcp/postern/mcp/tools"
+	"github.com/postern-mcp/postern/migrations"
+)
+
+// Purpose is what a process opens Postern's data for.
+type Purpose int
+
+// The purposes.
+const (
+	// ToServe makes the embedded database if need be, and keeps other servers off it.
+	ToServe Purpose = iota
+	// ToPrepare makes it too, and may run beside a server.
+	ToPrepare
+	// ToAdminister refuses to make it: a command run from the wrong directory should say so.
+	ToAdminister
+)
+
+// Server is Postern's services on a migrated database. Commands use them directly; Listen puts them on the network.
+type Server struct {
+	Config Config
+	Log    *slog.Logger
+	DB     *db.DB
+
+	Accounts    *account.Service
+	Credentials *credential.Service
+	Records     *record.Service
+	Lookup      *lookup.Service
+	Transfer    *transfer.Service
+	Audit       *audit.Log
+	// Tools is set by Listen.
+	Tools *tool.Registry
+
+	cluster *localpg.Cluster // nil with DATABASE_URL
+}
+
+// Open connects to the database, or starts the embedded one, and migrates it.
+func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose) (*Server, error) {
+	s := &Server{Config: config, Log: log}
+	if err := s.open(ctx, purpose); err != nil {
+		s.Close()
+		return nil, err
+	}
+	s.Accounts = account.New(s.DB, account.Config{Furnish: record.Furnish, OpenSignUp: config.OpenSignUp, PasswordCost: config.PasswordCost})
+	s.Credentials = credential.New(s.DB)
+	s.Records = record.New(s.DB)
+	s.Lookup = lookup.New(s.Records, s.Accounts)
+	s.Transfer = transfer.New(s.DB, s.Records)
+	s.Audit = audit.NewLog(s.DB)
+	return s, nil
+}
+
+func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
+	setting, url := "DATABASE_URL", s.Config.DatabaseURL
+	if url == "" {
+		setting = "POSTERN_DATA"
+		if url, err = s.openData(ctx, purpose); err != nil {
+			return err
+		}
+	}
+	if s.DB, err = db.Open(ctx, url); err != nil {
+		return fmt.Errorf("%s: %w", setting, err)
+	}
+	if purpose != ToServe && s.Config.URL == nil {
+		if s.Config.URL, err = s.likelyURL(); err != nil {
+			return fmt.Errorf("POSTERN_URL %w", err)
+		}
+	}
+	return migrations.Apply(ctx, s.DB)
+}
+
+func (s *Server) registerTools() (err error) {
+	s.Tools, err = tool.NewRegistry(tools.All(tools.Services{Records: s.Records, Lookup: s.Lookup})...)
+	return err
+}
+
+// Close lets go of the database. The embedded one stops if nothing else is using it.
+func (s *Server) Close() {
+	if s.DB != nil {
+		s.DB.Close()
+	}
+	if s.cluster != nil {
+		if err := s.cluster.Close(); err != nil {
+			s.Log.Error("the embedded database did not stop", "error", err)
+		}
+	}
+}
