@@ -7,7 +7,7 @@ CREATE TABLE uploads (
     member_id    uuid NOT NULL,
     object       text NOT NULL,
     filename     text NOT NULL,
-    attempt      json NOT NULL, -- the latest mapping and its outcome; jsonb would refuse a NUL in a setting
+    attempt      jsonb NOT NULL, -- the latest mapping and its outcome
     imported     boolean NOT NULL DEFAULT false,
     created_at   timestamptz NOT NULL,
     PRIMARY KEY (workspace_id, id),

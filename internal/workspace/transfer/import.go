@@ -37,18 +37,11 @@ func (s *Service) Import(ctx context.Context, p access.Principal, request Import
 	if err != nil {
 		return Result{}, err
 	}
-	file, ok := request.File.(io.ReadSeeker)
-	if !ok || !canSeek(file) {
-		copied, err := spool(func(w io.Writer) error {
-			_, err := io.Copy(w, io.LimitReader(request.File, sheet.MaxBytes+1))
-			return err
-		})
-		if err != nil {
-			return Result{}, err
-		}
-		defer func() { _ = copied.Close() }()
-		file = copied
+	file, release, err := seekable(request.File)
+	if err != nil {
+		return Result{}, err
 	}
+	defer release()
 	plan, err := newPlan(object, file, request.Mapping)
 	if err != nil {
 		return Result{}, err
@@ -66,11 +59,6 @@ func (s *Service) Destination(ctx context.Context, p access.Principal, objectNam
 		return nil, access.Denied(access.Create, object.Name)
 	}
 	return object, nil
-}
-
-func canSeek(file io.Seeker) bool {
-	_, err := file.Seek(0, io.SeekCurrent)
-	return err == nil
 }
 
 func (s *Service) run(ctx context.Context, p access.Principal, plan *plan, request Import) (Result, error) {

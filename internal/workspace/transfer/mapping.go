@@ -69,6 +69,21 @@ type OptionRule struct {
 	Option string `json:"option"`
 }
 
+// Send adds a column to those of a target. They are joined in the order that they
+// were sent, except that a first name goes before a last name.
+func (m *Mapping) Send(column, target string) {
+	i := slices.IndexFunc(m.Rules, func(rule Rule) bool { return rule.Target == target })
+	if i < 0 || target == Skip {
+		i, m.Rules = len(m.Rules), append(m.Rules, Rule{Target: target})
+	}
+	columns, part := m.Rules[i].Columns, namePart(column)
+	at := slices.IndexFunc(columns, func(other string) bool { return part >= 0 && namePart(other) > part })
+	if at < 0 {
+		at = len(columns)
+	}
+	m.Rules[i].Columns = slices.Insert(columns, at, column)
+}
+
 const mapForms = `"Column=attribute", "First Name+Last Name=name", "Column=skip", "*=skip" or "stage[Closed Won]=won".`
 
 var optionRule = regexp.MustCompile(`^([a-z][a-z0-9_]*)\[(.+)\]$`)

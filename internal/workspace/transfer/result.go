@@ -100,6 +100,12 @@ func problemOf(reason *fault.Error) Problem {
 	}
 }
 
+// Setting returns the name of the problem's Flag, or "".
+func (p Problem) Setting() string {
+	setting, _, _ := strings.Cut(strings.TrimPrefix(p.Flag, flagPrefix), " ")
+	return setting
+}
+
 // Where names the problem's lines, as in "Lines 2, 5 and 9".
 func (p Problem) Where() string {
 	var parts []string

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+
+	"github.com/postern-mcp/postern/internal/workspace/sheet"
 )
 
 // File is a temporary file, ready to read from its start. Close it to free its space.
@@ -39,4 +41,21 @@ func spool(fill func(io.Writer) error) (*File, error) {
 	}
 	f.SectionReader = io.NewSectionReader(file, 0, size)
 	return f, nil
+}
+
+// seekable returns source if it can seek, and otherwise a copy of as much as shows it to be past the limit.
+func seekable(source io.Reader) (file io.ReadSeeker, release func(), err error) {
+	if file, ok := source.(io.ReadSeeker); ok {
+		if _, err := file.Seek(0, io.SeekCurrent); err == nil { // a pipe has the method too
+			return file, func() {}, nil
+		}
+	}
+	copied, err := spool(func(w io.Writer) error {
+		_, err := io.Copy(w, io.LimitReader(source, sheet.MaxBytes+1))
+		return err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	return copied, func() { _ = copied.Close() }, nil
 }

@@ -1,7 +1,6 @@
 package transfer
 
 import (
-	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -185,14 +184,11 @@ func holdsIDs(column Column) bool {
 	return !column.IsEmpty() && strings.HasPrefix(column.Samples[0], string(ref.Record)+":")
 }
 
-// JoinOrder sorts headers as their cells should be joined: a first name before a last name, and otherwise as they were.
-func JoinOrder(headers []string) {
-	rank := func(header string) int {
-		return slices.IndexFunc(nameParts, func(keys []string) bool {
-			return slices.ContainsFunc(keys, func(key string) bool { return strings.HasSuffix(keyOf(header), key) })
-		})
-	}
-	slices.SortStableFunc(headers, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
+// namePart returns the place in a person's name of what a header holds, or -1.
+func namePart(header string) int {
+	return slices.IndexFunc(nameParts, func(keys []string) bool {
+		return slices.ContainsFunc(keys, func(key string) bool { return strings.HasSuffix(keyOf(header), key) })
+	})
 }
 
 // suggestOption returns the one option that value is another spelling of, or "".

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
@@ -66,10 +65,17 @@ func attemptOf(mapping Mapping, result Result, err error) (Attempt, error) {
 	return attempt, nil
 }
 
-func (a Attempt) encode() ([]byte, error) { return json.Marshal(a, jsontext.AllowInvalidUTF8(true)) }
-
 // Upload previews a file and keeps both. A file that no mapping could import is refused, and not kept.
-func (s *Service) Upload(ctx context.Context, p access.Principal, object, filename string, file io.ReadSeeker, mapping Mapping) (uuid.UUID, error) {
+func (s *Service) Upload(ctx context.Context, p access.Principal, object, filename string, content io.Reader) (uuid.UUID, error) {
+	if _, err := s.Destination(ctx, p, object); err != nil {
+		return uuid.Nil, err
+	}
+	file, release, err := seekable(content)
+	if err != nil {
+		return uuid.Nil, err
+	}
+	defer release()
+	mapping := Mapping{SkipUnknown: true} // the page shows what is skipped before anything is imported
 	result, err := s.Import(ctx, p, Import{Object: object, File: file, Mapping: mapping, DryRun: true})
 	attempt, err := attemptOf(mapping, result, err)
 	if err != nil {
@@ -78,7 +84,7 @@ func (s *Service) Upload(ctx context.Context, p access.Principal, object, filena
 	if result.Rows == 0 {
 		return uuid.Nil, invalid("The file has a header and no rows.")
 	}
-	encoded, err := attempt.encode()
+	encoded, err := json.Marshal(attempt)
 	if err != nil {
 		return uuid.Nil, err
 	}
@@ -197,7 +203,7 @@ func (s *Service) copyChunks(ctx context.Context, p access.Principal, id uuid.UU
 
 // keep stores an attempt, and fails with errImported if the upload is no longer waiting.
 func keep(tx *db.Tx, p access.Principal, id uuid.UUID, attempt Attempt, imported bool) error {
-	encoded, err := attempt.encode()
+	encoded, err := json.Marshal(attempt)
 	if err != nil {
 		return err
 	}
