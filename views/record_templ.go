@@ -499,7 +499,7 @@ func backlinkCard(r record.Record, b Backlinks) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = FlushCard(b.Object.Label, Count(b.Total, "links", "link")+" here through "+b.Relation.Label+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = FlushCard(b.Object.Label, Count(b.Total, "record links", "records link")+" here through "+b.Relation.Label+".").Render(templ.WithChildren(ctx, templ_7745c5c3_Var14), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/mcp"
 	"github.com/postern-mcp/postern/views"
 )
 
@@ -19,7 +20,7 @@ func (h *Handler) home(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	overview := views.Overview{Objects: visitOf(c).objects, Counts: counts, Endpoint: h.link("/mcp")}
+	overview := views.Overview{Objects: visitOf(c).objects, Counts: counts, Endpoint: h.link(mcp.Path)}
 	for _, key := range keys {
 		overview.HasKey = true
 		overview.HasCalled = overview.HasCalled || key.LastUsedAt != nil

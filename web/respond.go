@@ -3,9 +3,9 @@ package web
 import (
 	"bytes"
 	"net/http"
-	"net/url"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/a-h/templ"
 	"github.com/google/uuid"
@@ -82,10 +82,10 @@ func workspacePath(c echo.Context, segments ...string) string {
 }
 
 // localPath returns address if it is a path on this server, and "/" otherwise.
-// Browsers read a backslash as a slash, and drop the control characters that url.Parse refuses.
+// Browsers read a backslash as a slash, and drop control characters.
 func localPath(address string) string {
-	_, err := url.Parse(address)
-	if err != nil || !strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") || strings.Contains(address, `\`) {
+	misread := func(r rune) bool { return r == '\\' || unicode.IsControl(r) }
+	if !strings.HasPrefix(address, "/") || strings.HasPrefix(address, "//") || strings.ContainsFunc(address, misread) {
 		return "/"
 	}
 	return address

@@ -45,4 +45,8 @@ func (h *Handler) routes(e *echo.Echo) {
 func (h *Handler) workspaceRoutes(g *echo.Group) {
 	g.GET("", h.home)
 	h.recordRoutes(g)
+	h.importRoutes(g)
+	h.memberRoutes(g)
+	h.roleRoutes(g)
+	h.keyRoutes(g)
 }

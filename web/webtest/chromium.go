@@ -11,6 +11,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 )
 
 const (
@@ -160,6 +161,12 @@ func (c *Chromium) Click(selector string) {
 func (c *Chromium) Follow(selector string) int {
 	c.t.Helper()
 	return c.load(chromedp.Click(c.one(selector)))
+}
+
+// PressEnter submits the form that has the focus, and returns the status of the page that loads.
+func (c *Chromium) PressEnter() int {
+	c.t.Helper()
+	return c.load(chromedp.KeyEvent(kb.Enter))
 }
 
 // Text returns the text that an element shows.

@@ -1,0 +1,98 @@
+package web_test
+
+import (
+	"net/http"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/account"
+	"github.com/postern-mcp/postern/server/servertest"
+	"github.com/postern-mcp/postern/web/webtest"
+)
+
+func expectTexts(t *testing.T, page *webtest.Page, selector string, want ...string) {
+	t.Helper()
+	if got := page.Texts(selector); len(got)+len(want) > 0 && !cmp.Equal(got, want) {
+		t.Errorf("%s on %s (-want +got):\n%s", selector, page.URL.RequestURI(), cmp.Diff(want, got))
+	}
+}
+
+// loner returns a user who is in no workspace.
+func loner(t *testing.T, s *servertest.Server) servertest.User {
+	t.Helper()
+	user, err := s.Accounts.Operator().CreateUser(t.Context(), account.NewUser{Name: "Lou Sample", Email: "lou@initech.example", Password: servertest.Password})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return servertest.User{Email: user.Email, Password: servertest.Password}
+}
+
+func TestCreateAndSwitchWorkspaces(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	s.Workspace("globex")
+	b := browserOf(t, s, s.Workspace("acme"))
+
+	page := b.Get("/").Follow("New workspace").Submit("Create workspace", webtest.Fields{"workspace": {"Zenith"}, "slug": {"globex"}}).Expect(http.StatusConflict)
+	if page.FieldError("slug") == "" {
+		t.Error("a taken short name has no error beside it")
+	}
+	page = page.Submit("Create workspace", webtest.Fields{"slug": {""}})
+	expectTexts(t, page, "#workspace-menu a", "acme", "Zenith", "New workspace")
+	expectAt(t, b.Get("/"), "/w/zenith")
+	page.Follow("acme")
+	expectAt(t, b.Get("/"), "/w/acme")
+}
+
+func TestAUserWithoutAWorkspace(t *testing.T) {
+	t.Parallel()
+	closed := servertest.Start(t)
+	b := browserOf(t, closed, loner(t, closed))
+	page := b.Get("/").Expect(http.StatusOK, "ask its admin to invite lou@initech.example")
+	expectTexts(t, page, ".button", "Account", "Sign out")
+	page.Follow("Account").Expect(http.StatusOK, "Change password")
+	b.Post("/workspaces/new", webtest.Fields{"workspace": {"Initech"}}).Expect(http.StatusForbidden, "only the owner")
+
+	open := servertest.Start(t, withOpenSignUp)
+	page = browserOf(t, open, loner(t, open)).Get("/").Follow("Create a workspace").Submit("Create workspace", webtest.Fields{"workspace": {"Initech"}})
+	expectAt(t, page, "/w/initech")
+}
+
+func TestSidebarFollowsRightsFromTheNextRequest(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	owner := s.Workspace("acme")
+	member := s.Member(owner, access.AdminRole)
+	b := browserOf(t, s, member)
+	expectTexts(t, b.Get("/"), "#sidebar nav a", "Home", "Contacts", "Companies", "Deals", "Members", "Roles", "API keys")
+
+	dealsOnly := s.Role(owner, access.Rights{Objects: map[string][]access.Action{"deals": {access.Read}}})
+	if err := s.Accounts.ChangeRole(t.Context(), owner.Principal, member.Member.ID, dealsOnly); err != nil {
+		t.Fatal(err)
+	}
+	page := b.Get("/")
+	expectTexts(t, page, "#sidebar nav a", "Home", "Deals", "API keys")
+	expectTexts(t, page, "#workspace-menu a", "acme")
+	expectTexts(t, page, ".steps h3", "Create an API key", "Connect a client")
+}
+
+func TestHomeCountsRecordsAndSteps(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	owner := s.Workspace("acme")
+	b := browserOf(t, s, owner)
+	expectTexts(t, b.Get("/").Expect(http.StatusOK, s.MCPURL()), ".steps h3", "Bring in your records", "Create an API key", "Connect a client")
+
+	addRecords(t, s, owner.Principal, "companies", `{"name":"Initech"}`, `{"name":"Hooli"}`)
+	key := s.Key(owner)
+	page := b.Get("/")
+	expectTexts(t, page, ".tile", "Contacts 0", "Companies 2", "Deals 0")
+	expectTexts(t, page, ".steps h3", "Bring in your records Done", "Create an API key Done", "Connect a client")
+
+	if _, err := s.Credentials.Authenticate(t.Context(), key.Token); err != nil {
+		t.Fatal(err)
+	}
+	expectTexts(t, b.Get("/"), ".steps .badge", "Done", "Done", "Done")
+}
