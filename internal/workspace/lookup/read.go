@@ -41,7 +41,7 @@ type readPlace struct {
 
 type refused struct {
 	Ref    string      `json:"ref"`
-	Reason fault.Error `json:",inline"`
+	Reason fault.Error `json:",embed"`
 }
 
 // reading is one Read under way.

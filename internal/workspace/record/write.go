@@ -68,7 +68,7 @@ type Stored struct {
 // Refusal is an item that was not.
 type Refusal struct {
 	Index  int         `json:"index"`
-	Reason fault.Error `json:",inline"`
+	Reason fault.Error `json:",embed"`
 }
 
 // receipt is what an idempotency key remembers: the result, and the rights that it took.
@@ -188,6 +188,9 @@ func (o *Object) matchable(name string) (*Attribute, error) {
 		return a, nil
 	}
 	refusal := fault.New(fault.ValueInvalid, "%.60q is not a unique attribute of %s, so records cannot be matched on it.", name, o.Name).On("match")
+	if name == "" {
+		refusal.Message = "An upsert needs match, the unique attribute by which it finds a record."
+	}
 	if unique := o.uniqueAttributes(); len(unique) > 0 {
 		return nil, refusal.Expecting("match set to one of: %s.", namesOf(unique))
 	}
