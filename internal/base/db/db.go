@@ -10,10 +10,12 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
 	"gorm.io/driver/postgres"
@@ -27,6 +29,8 @@ const (
 
 	defaultPoolSize = 16
 	connectTimeout  = 5 * time.Second
+	// trustedFor is how long an idle connection is used without a ping.
+	trustedFor = time.Second
 )
 
 // DB is a pool of connections, shared by GORM, batches and River.
@@ -34,6 +38,8 @@ type DB struct {
 	pool *pgxpool.Pool
 	sql  *sql.DB
 	orm  *gorm.DB
+	// lastHangUp is when Postgres last ended one of the connections, in Unix nanoseconds.
+	lastHangUp atomic.Int64
 }
 
 // Open connects to the Postgres at url, and fails if it does not answer.
@@ -42,11 +48,13 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
+	d := &DB{}
+	config.ConnConfig.OnPgError = d.staysOpen
+	config.ShouldPing = d.mayBeDead
+	if d.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the database pool: %w", err)
 	}
-	d := &DB{pool: pool, sql: stdlib.OpenDBFromPool(pool)}
+	d.sql = stdlib.OpenDBFromPool(d.pool)
 	d.orm, err = gorm.Open(postgres.New(postgres.Config{Conn: d.sql}), &gorm.Config{
 		SkipDefaultTransaction: true,
 		Logger:                 logger.Discard, // GORM's log would hold users' values
@@ -77,6 +85,20 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 		return nil
 	}
 	return config, nil
+}
+
+func (d *DB) staysOpen(_ *pgconn.PgConn, err *pgconn.PgError) bool {
+	fatal := err.SeverityUnlocalized == "FATAL"
+	if fatal {
+		d.lastHangUp.Store(time.Now().UnixNano())
+	}
+	return !fatal
+}
+
+// mayBeDead widens the pool's own rule after a hang-up. A restart ends every
+// connection, and each would otherwise fail a request of its own.
+func (d *DB) mayBeDead(_ context.Context, conn pgxpool.ShouldPingParams) bool {
+	return conn.IdleDuration > trustedFor || time.Since(time.Unix(0, d.lastHangUp.Load())) < trustedFor
 }
 
 // Now is the current time as Postgres will store it, so that a value equals itself when read back.
