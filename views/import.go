@@ -168,7 +168,7 @@ func settingAnchor(problem transfer.Problem) string {
 }
 
 func (im Import) problemSummary() string {
-	summary := Count(im.Result.BadRows(), "row needs", "rows need") + " attention."
+	summary := Count(im.Result.BadRows, "row needs", "rows need") + " attention."
 	if im.Result.Stopped {
 		summary = "At least " + summary
 	}

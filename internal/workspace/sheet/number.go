@@ -1,6 +1,7 @@
 package sheet
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ const maxNumberLength = 100
 
 // Number is the value of a cell.
 type Number struct {
-	// Value is exact and plain, such as -1234.5.
+	// Value is exact and plain, such as -1234.50.
 	Value string
 	// Unit is the currency sign or code that stood beside it, if any.
 	Unit string
@@ -141,11 +142,18 @@ func (f figure) read(mark byte) reading[string] {
 	if f.exponent != "" && whole != grouped {
 		return reading[string]{}
 	}
-	value, err := decimal.NewFromString("0" + whole + "." + fraction + "0" + f.exponent)
-	if f.negative {
-		value = value.Neg()
+	value := cmp.Or(strings.TrimLeft(whole, "0"), "0")
+	if fraction != "" {
+		value += "." + fraction
 	}
-	return reading[string]{value: value.String(), ok: err == nil}
+	if f.negative {
+		value = "-" + value
+	}
+	if f.exponent == "" {
+		return reading[string]{value: value, ok: true}
+	}
+	scaled, err := decimal.NewFromString(value + f.exponent)
+	return reading[string]{value: scaled.String(), ok: err == nil}
 }
 
 // ungroup removes the thousands marks from a whole number, if they are one kind and in

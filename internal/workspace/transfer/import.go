@@ -90,6 +90,9 @@ func (s *Service) run(ctx context.Context, p access.Principal, plan *plan, reque
 		return result, err
 	}
 	result = result.with(imported)
+	for _, bad := range imported.Problems {
+		result.blame(bad.Line, append([]*fault.Error{bad.Reason}, plan.moreRefusals[bad.Line]...))
+	}
 	return result, result.refusal()
 }
 
@@ -145,19 +148,25 @@ func (p *plan) convert(row sheet.Row) (record.ImportRow, error) {
 	if id := p.sources[ID].text(row.Cells); id != "" {
 		data[record.MatchID], _ = jsontext.AppendQuote(nil, id) // a sheet is valid UTF-8
 	}
+	var refusals []*fault.Error
 	for _, f := range p.fields {
 		value, err := f.read(row.Cells)
-		if refusal, ok := fault.As(err); ok {
-			return record.ImportRow{Line: row.Line, Refusal: inColumn(f.header, refusal)}, nil
-		}
-		if err != nil {
+		switch refusal, refused := fault.As(err); {
+		case refused:
+			refusals = append(refusals, inColumn(f.header, refusal))
+		case err != nil:
 			return record.ImportRow{}, err
-		}
-		if value != nil {
+		case value != nil:
 			data[f.attribute.Name] = value
 		}
 	}
-	return record.ImportRow{Line: row.Line, Data: data}, nil
+	if len(refusals) == 0 {
+		return record.ImportRow{Line: row.Line, Data: data}, nil
+	}
+	if len(p.moreRefusals) < record.MaxProblems {
+		p.moreRefusals[row.Line] = refusals[1:]
+	}
+	return record.ImportRow{Line: row.Line, Refusal: refusals[0]}, nil
 }
 
 func (p *plan) show(row record.ImportRow) SampleRow {

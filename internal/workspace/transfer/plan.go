@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/sheet"
 )
@@ -33,6 +34,8 @@ type plan struct {
 	columns []Column
 	sources map[string]source // by the name of their target
 	fields  []*field
+	// moreRefusals holds, by line, the bad cells after a row's first, so that one attempt shows every setting that is missing.
+	moreRefusals map[int][]*fault.Error
 }
 
 // source is the columns that feed one target.
@@ -55,7 +58,10 @@ func (s source) text(cells []string) string {
 }
 
 func newPlan(object *record.Object, file io.ReadSeeker, mapping Mapping) (*plan, error) {
-	p := &plan{vocabulary: vocabulary{object: object, targets: Targets(object)}, mapping: mapping, sources: map[string]source{}}
+	p := &plan{
+		vocabulary: vocabulary{object: object, targets: Targets(object)}, mapping: mapping,
+		sources: map[string]source{}, moreRefusals: map[int][]*fault.Error{},
+	}
 	var err error
 	if p.sheet, err = sheet.Open(file, p.isHeading(mapping.Rules)); err != nil {
 		return nil, err

@@ -35,8 +35,9 @@ type Result struct {
 	// Notes are the lines that are not part of the table.
 	Notes  []sheet.Note `json:"notes,omitempty"`
 	Sample Sample       `json:"sample"`
-	// Problems are the bad rows. If there are any, nothing was stored.
+	// Problems are what is wrong with the BadRows. If there are any, nothing was stored.
 	Problems []Problem `json:"problems,omitempty"`
+	BadRows  int       `json:"bad_rows,omitzero"`
 	// Stopped is set if the import gave up at record.MaxProblems bad rows, so that the counts are short.
 	Stopped bool `json:"stopped,omitzero"`
 }
@@ -76,15 +77,20 @@ func inColumn(header string, refusal *fault.Error) *fault.Error {
 func (r Result) with(imported record.Imported) Result {
 	r.Created, r.Updated, r.Unchanged, r.Related = imported.Created, imported.Updated, imported.Unchanged, imported.Related
 	r.Stopped = imported.Stopped
-	for _, bad := range imported.Problems {
-		problem := problemOf(bad.Reason)
+	return r
+}
+
+// blame adds a bad row to the problems that it shares with others.
+func (r *Result) blame(line int, reasons []*fault.Error) {
+	r.BadRows++
+	for _, reason := range reasons {
+		problem := problemOf(reason)
 		i := slices.IndexFunc(r.Problems, func(other Problem) bool { return other.cause == problem.cause })
 		if i < 0 {
 			i, r.Problems = len(r.Problems), append(r.Problems, problem)
 		}
-		r.Problems[i].Lines = append(r.Problems[i].Lines, bad.Line)
+		r.Problems[i].Lines = append(r.Problems[i].Lines, line)
 	}
-	return r
 }
 
 // problemOf gives one cause to all the rows that one setting would mend.
@@ -122,15 +128,6 @@ func (p Problem) Where() string {
 	return "Lines " + strings.Join(parts[:last], ", ") + " and " + parts[last]
 }
 
-// BadRows returns how many rows have a problem.
-func (r Result) BadRows() int {
-	n := 0
-	for _, problem := range r.Problems {
-		n += len(problem.Lines)
-	}
-	return n
-}
-
 // Skipped returns the names of the columns that were left out.
 func (r Result) Skipped() []string {
 	var names []string
@@ -147,7 +144,7 @@ func (r Result) refusal() error {
 		return nil
 	}
 	var text strings.Builder
-	fmt.Fprintf(&text, "Nothing was imported. Bad rows: %d of %d.", r.BadRows(), r.Rows)
+	fmt.Fprintf(&text, "Nothing was imported. Bad rows: %d of %d.", r.BadRows, r.Rows)
 	if r.Stopped {
 		text.WriteString(" The rest were not checked.")
 	}
