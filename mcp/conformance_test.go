@@ -1,0 +1,56 @@
+package mcp_test
+
+import (
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"regexp"
+	"testing"
+
+	"github.com/postern-mcp/postern/mcp"
+	"github.com/postern-mcp/postern/mcp/mcptest"
+	"github.com/postern-mcp/postern/server/servertest"
+)
+
+// scenarios are those of the official suite that need none of its sample tools,
+// and no feature that Postern does not declare. docs/mcp.md lists them.
+var scenarios = map[string][]string{
+	mcptest.Modern: {
+		"server-stateless", "tools-list", "resources-list", "prompts-list", "caching", "http-header-validation",
+		"sep-2164-resource-not-found", "dns-rebinding-protection", "server-sse-multiple-streams",
+	},
+	mcptest.Legacy: {"server-initialize", "ping", "tools-list", "resources-list", "prompts-list", "dns-rebinding-protection"},
+	"2025-06-18":   {"server-initialize", "ping", "tools-list"},
+}
+
+// The suite also succeeds when it has skipped a scenario.
+var somePassed = regexp.MustCompile(`Passed: [1-9]`)
+
+func TestOfficialConformanceScenarios(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	token := s.Key(s.Workspace("acme")).Token
+	target, err := url.Parse(s.URL)
+	check(t, err)
+	// The suite cannot send a token. Host and Origin pass through, because it tests them.
+	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		r.SetURL(target)
+		r.Out.Host = r.In.Host
+		r.Out.Header.Set("Authorization", "Bearer "+token)
+	}})
+	t.Cleanup(proxy.Close)
+
+	for revision, names := range scenarios {
+		for _, name := range names {
+			t.Run(revision+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				output, err := mcptest.Node(t, "node_modules/@modelcontextprotocol/conformance/dist/index.js", "server",
+					"--url", proxy.URL+mcp.Path, "--spec-version", revision, "--scenario", name,
+					"--expected-failures", "expected-failures.yml").CombinedOutput()
+				if t.Logf("%s", output); err != nil || !somePassed.Match(output) {
+					t.Errorf("the scenario did not pass: %v", err)
+				}
+			})
+		}
+	}
+}
