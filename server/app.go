@@ -21,13 +21,7 @@ const (
 )
 
 func (s *Server) newApp() (*echo.Echo, error) {
-	e := echo.New()
-	e.Logger.SetOutput(io.Discard)         // it writes to standard output, and only of clients that have gone
-	e.IPExtractor = echo.ExtractIPDirect() // left unset, Echo believes forwarding headers
-	e.Use(s.logRequests, middleware.RecoverWithConfig(middleware.RecoverConfig{
-		DisableStackAll: true, DisableErrorHandler: true, LogErrorFunc: s.logPanic,
-	}))
-
+	e := s.newEcho()
 	probe := []string{http.MethodGet, http.MethodHead}
 	e.Match(probe, healthPath, func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.Match(probe, readyPath, s.ready)
@@ -36,6 +30,16 @@ func (s *Server) newApp() (*echo.Echo, error) {
 		return nil, err
 	}
 	return e, s.mountWeb(e)
+}
+
+func (s *Server) newEcho() *echo.Echo {
+	e := echo.New()
+	e.Logger.SetOutput(io.Discard)         // it writes to standard output, and only of clients that have gone
+	e.IPExtractor = echo.ExtractIPDirect() // left unset, Echo believes forwarding headers
+	e.Use(s.logRequests, middleware.RecoverWithConfig(middleware.RecoverConfig{
+		DisableStackAll: true, DisableErrorHandler: true, LogErrorFunc: s.logPanic,
+	}))
+	return e
 }
 
 func (s *Server) ready(c echo.Context) error {

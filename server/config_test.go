@@ -1,0 +1,77 @@
+package server_test
+
+import (
+	"os"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/postern-mcp/postern/server"
+)
+
+func TestDefaults(t *testing.T) {
+	t.Parallel()
+	for _, environ := range [][]string{nil, {"POSTERN_ADDR=", "POSTERN_URL=", "POSTERN_DATA=", "POSTERN_SECRET=", "POSTERN_RATE_LIMIT=", "POSTERN_OPEN_SIGNUP="}} {
+		got, err := server.LoadConfig(environ)
+		if want := (server.Config{Addr: "127.0.0.1:8080", DataDir: ".postern", RateLimit: 1200}); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("with %q: %+v (error: %v), want %+v", environ, got, err, want)
+		}
+	}
+}
+
+func TestOriginsAreWrittenAsBrowsersSendThem(t *testing.T) {
+	t.Parallel()
+	config, err := server.LoadConfig([]string{
+		"POSTERN_URL=HTTPS://Postern.Example:443/", "POSTERN_ALLOWED_ORIGINS=http://localhost:6274/, https://App.example:8443,http://[::1]:80",
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	want := []string{"https://postern.example", "http://localhost:6274", "https://app.example:8443", "http://[::1]"}
+	if diff := cmp.Diff(want, append([]string{config.URL.String()}, config.AllowedOrigins...)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestBadSettingIsNamedAndNoSecretShown(t *testing.T) {
+	t.Parallel()
+	for entry, want := range map[string]string{
+		"POSTERN_ADDR=8080":                                 "POSTERN_ADDR",
+		"POSTERN_ADDR=localhost:99999":                      "POSTERN_ADDR",
+		"POSTERN_ADDR=postern.example:8080":                 "POSTERN_URL",
+		"POSTERN_URL=postern.example":                       "POSTERN_URL",
+		"POSTERN_URL=127.0.0.1:8080":                        "POSTERN_URL",
+		"POSTERN_URL=http://postern.example":                "POSTERN_URL must be https",
+		"POSTERN_URL=http://localhost.postern.example":      "POSTERN_URL must be https",
+		"POSTERN_URL=https://postern.example/app":           "POSTERN_URL",
+		"POSTERN_URL=https://me:hunter2@postern.example":    "POSTERN_URL",
+		"POSTERN_ALLOWED_ORIGINS=*":                         "POSTERN_ALLOWED_ORIGINS",
+		"POSTERN_ALLOWED_ORIGINS=https://*.postern.example": "POSTERN_ALLOWED_ORIGINS",
+		"POSTERN_RATE_LIMIT=-1":                             "POSTERN_RATE_LIMIT",
+		"POSTERN_RATE_LIMIT=fast":                           "POSTERN_RATE_LIMIT",
+		"POSTERN_OPEN_SIGNUP=maybe":                         "POSTERN_OPEN_SIGNUP",
+		"POSTERN_LOG_LEVEL=loud":                            "POSTERN_LOG_LEVEL",
+		"POSTERN_SECRET=hunter2":                            "POSTERN_SECRET",
+		"DATABASE_URL=postgres://me:hunter2@db.example/app": "POSTERN_SECRET",
+		"DATABASE_URL=postgres://me:hunter2@db.example:x/":  "DATABASE_URL",
+	} {
+		if _, err := server.LoadConfig([]string{entry}); err == nil || !strings.HasPrefix(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s: error = %v, want it to start with %q", entry, err, want)
+		}
+	}
+}
+
+func TestEverySettingIsDocumented(t *testing.T) {
+	t.Parallel()
+	page, err := os.ReadFile("../docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for field := range reflect.TypeFor[server.Config]().Fields() {
+		if name := field.Tag.Get("env"); name != "-" && !strings.Contains(string(page), "| `"+name+"` |") {
+			t.Errorf("%s is not in the table of docs/configuration.md", name)
+		}
+	}
+}
