@@ -18,6 +18,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/riverqueue/river"
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
@@ -35,9 +36,10 @@ const (
 
 // DB is a pool of connections, shared by GORM, batches and River.
 type DB struct {
-	pool *pgxpool.Pool
-	sql  *sql.DB
-	orm  *gorm.DB
+	pool  *pgxpool.Pool
+	sql   *sql.DB
+	orm   *gorm.DB
+	queue *river.Client[*sql.Tx]
 	// lastHangUp is when Postgres last ended one of the connections, in Unix nanoseconds.
 	lastHangUp atomic.Int64
 }
@@ -63,6 +65,10 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if err != nil {
 		d.Close()
 		return nil, fmt.Errorf("connect to the database: %w", err)
+	}
+	if d.queue, err = newQueue(d.sql); err != nil {
+		d.Close()
+		return nil, fmt.Errorf("open the job queue: %w", err)
 	}
 	return d, nil
 }

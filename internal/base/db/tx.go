@@ -8,6 +8,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/riverqueue/river"
 	"gorm.io/gorm"
 )
 
@@ -17,6 +18,7 @@ type Tx struct {
 
 	conn        *sql.Conn
 	sql         *sql.Tx
+	queue       *river.Client[*sql.Tx]
 	workspace   *uuid.UUID // nil while unscoped
 	afterCommit []func()
 }
@@ -38,7 +40,7 @@ func (d *DB) transact(ctx context.Context, options *sql.TxOptions, fn func(*Tx) 
 
 	orm := d.orm.Session(&gorm.Session{Context: ctx, NewDB: true})
 	orm.Statement.ConnPool = sqlTx
-	tx := &Tx{DB: orm, conn: conn, sql: sqlTx}
+	tx := &Tx{DB: orm, conn: conn, sql: sqlTx, queue: d.queue}
 	if err := fn(tx); err != nil {
 		return err
 	}
