@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -29,10 +30,15 @@ func (s *Service) People(ctx context.Context, p access.Principal) (people []Pers
 	if err := p.RequirePermission(access.ReadPeople); err != nil {
 		return nil, err
 	}
-	err = s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
-		return tx.Raw(`
-			SELECT m.id, m.name, m.email, r.name AS role, m.user_id IS NULL AS service, m.removed_at IS NOT NULL AS removed
-			FROM members m LEFT JOIN roles r ON r.id = m.role_id ORDER BY lower(m.name), m.id`).Scan(&people).Error
+	// One round trip, because a search that names no kind asks too.
+	err = s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
+		batch.Queue(`
+			SELECT m.id, m.name, m.email, coalesce(r.name, ''), m.user_id IS NULL, m.removed_at IS NOT NULL
+			FROM members m LEFT JOIN roles r ON r.id = m.role_id ORDER BY lower(m.name), m.id`,
+		).Query(func(rows pgx.Rows) (err error) {
+			people, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Person])
+			return err
+		})
 	})
 	if err != nil {
 		return nil, fmt.Errorf("read people: %w", err)
