@@ -6,6 +6,8 @@ CREATE TABLE credentials (
     kind                 text NOT NULL CHECK (kind IN ('key', 'connection')),
     name                 text NOT NULL,
     member_id            uuid NOT NULL,
+    client_id            text NOT NULL DEFAULT '', -- a metadata document's URL or a registered id; empty for a key
+    redirect_uri         text NOT NULL DEFAULT '',
     scopes               text NOT NULL, -- separated by spaces, as in OAuth
     level                text NOT NULL CHECK (level IN ('read', 'write', 'full')),
     role_id              uuid, -- narrows the member's role
@@ -14,6 +16,8 @@ CREATE TABLE credentials (
     created_at           timestamptz NOT NULL,
     expires_at           timestamptz,
     revoked_at           timestamptz,
+    revoked_for          text NOT NULL DEFAULT '',
+    revoked_by           uuid, -- null for the operator and for the client itself
     last_used_at         timestamptz,
     PRIMARY KEY (workspace_id, id),
     FOREIGN KEY (workspace_id, member_id) REFERENCES members,
@@ -22,6 +26,7 @@ CREATE TABLE credentials (
 CALL open_to_tenants('credentials');
 
 -- A credential has several secrets while an old one overlaps its replacement.
+-- A connection's are its access tokens.
 CREATE TABLE credential_secrets (
     workspace_id  uuid NOT NULL,
     credential_id uuid NOT NULL,

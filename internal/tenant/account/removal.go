@@ -40,7 +40,7 @@ func (s *Service) Remove(ctx context.Context, p access.Principal, id uuid.UUID) 
 			return err
 		}
 		for _, c := range removal.Credentials {
-			if err := credential.End(r, c); err != nil {
+			if err := credential.End(r, c, credential.MemberRemoved); err != nil {
 				return err
 			}
 		}

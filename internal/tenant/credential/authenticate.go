@@ -55,7 +55,7 @@ var errBadToken = fault.New(fault.Unauthenticated, "The token is not valid. It m
 // with nothing cached. Every bad token gives the same fault.Unauthenticated; a
 // database failure never does, because clients discard a token on that answer.
 func (s *Service) Authenticate(ctx context.Context, token string) (access.Principal, error) {
-	if !keyPrefix.Matches(token) {
+	if !keyPrefix.Matches(token) && !TokenPrefix.Matches(token) {
 		return access.Principal{}, errBadToken
 	}
 	hash := secret.Hash(token)

@@ -3,6 +3,7 @@
 package credential
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -47,19 +48,36 @@ const (
 	Revoked Status = "revoked"
 )
 
+// Reason is why a credential was revoked. The values are stored.
+type Reason string
+
+// The reasons. The last three are for Disconnect.
+const (
+	RevokedByPerson Reason = "revoke"
+	MemberRemoved   Reason = "member_removed"
+	SignedOut       Reason = "signed_out" // the client revoked its own token
+	RefreshReused   Reason = "refresh_reused"
+	CodeReplayed    Reason = "code_replayed"
+)
+
 // Credential is what a member lets one client do. Times that have not come about are nil.
 type Credential struct {
 	ID     uuid.UUID
 	Kind   Kind
 	Name   string
 	Member roster.Member
+	// Client is zero for a key.
+	Client Client
 	Scopes []access.Scope
 	Level  access.Level
 	// Role narrows the member's role. It is nil if nothing does.
 	Role   *roster.Role
 	Asks   Asks
 	Status Status
-	// Secrets are those that still work, newest first.
+	// RevokedFor is set once it is revoked, and RevokedBy too if a member did that.
+	RevokedFor Reason
+	RevokedBy  roster.Member
+	// Secrets are those of a key that still work, newest first.
 	Secrets []Secret
 
 	CreatedAt                        time.Time
@@ -89,6 +107,11 @@ func (c Credential) Hint() string {
 		return ""
 	}
 	return c.Secrets[0].Hint
+}
+
+// InForce returns the scopes that c's level lets through.
+func (c Credential) InForce() []access.Scope {
+	return slices.DeleteFunc(slices.Clone(c.Scopes), func(s access.Scope) bool { return !c.Level.Includes(s.Level()) })
 }
 
 // Principal returns who a request with c acts as, while c is active.

@@ -57,7 +57,7 @@ func (s *Service) CreateKey(ctx context.Context, p access.Principal, key NewKey)
 		return Issued{}, err
 	}
 	if len(key.Scopes) == 0 {
-		return Issued{}, fault.New(fault.ValueInvalid, "Choose at least one scope.").On("scopes")
+		return Issued{}, errNoScope
 	}
 	expires, err := expiry(cmp.Or(key.Lifetime, DefaultLifetime))
 	if err != nil {
@@ -103,10 +103,6 @@ func (s *Service) KeyHolders(ctx context.Context, p access.Principal) (holders [
 }
 
 func draft(r *roster.Roster, key NewKey) (Credential, error) {
-	scopes, err := access.ParseScopes(scopeNames(key.Scopes))
-	if err != nil {
-		return Credential{}, err
-	}
 	member, err := r.Member(cmp.Or(key.Member, r.Actor.Member.ID))
 	if err != nil {
 		return Credential{}, err
@@ -115,17 +111,10 @@ func draft(r *roster.Roster, key NewKey) (Credential, error) {
 		return Credential{}, errNotYours.On("member")
 	}
 	asks := Asks{BeforeSend: !key.NoApproval, BeforeSubscribe: !key.NoApproval}
-	c := Credential{Kind: Key, Member: member, Scopes: scopes, Level: access.LevelFull, Asks: asks}
-	if key.Role != "" {
-		// Any role will do, since it can only take rights away.
-		role, err := r.RoleNamed(key.Role)
-		if err != nil {
-			return Credential{}, err
-		}
-		c.Role = &role
-	}
-	return c, nil
+	return Credential{Kind: Key, Member: member, Asks: asks}.granted(r, Grant{Scopes: key.Scopes, Level: access.LevelFull, Role: key.Role})
 }
+
+var errNoScope = fault.New(fault.ValueInvalid, "Choose at least one scope.").On("scopes")
 
 var errNotYours = fault.New(fault.AccessDenied,
 	"You can make and rotate only your own keys, and those of service members that you manage and whose rights you hold.")
@@ -136,9 +125,10 @@ func insert(r *roster.Roster, c Credential) error {
 		role = c.Role.ID
 	}
 	err := r.Tx.Exec(`
-		INSERT INTO credentials (workspace_id, id, kind, name, member_id, scopes, level, role_id, ask_before_send, ask_before_subscribe, created_at, expires_at)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		r.Actor.Workspace.ID, c.ID, c.Kind, c.Name, c.Member.ID, joinScopes(c.Scopes), c.Level, db.NullID(role),
+		INSERT INTO credentials (workspace_id, id, kind, name, member_id, client_id, redirect_uri, scopes, level, role_id,
+		    ask_before_send, ask_before_subscribe, created_at, expires_at)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		r.Actor.Workspace.ID, c.ID, c.Kind, c.Name, c.Member.ID, c.Client.ID, c.Client.RedirectURI, joinScopes(c.Scopes), c.Level, db.NullID(role),
 		c.Asks.BeforeSend, c.Asks.BeforeSubscribe, db.Now(), c.ExpiresAt).Error
 	if db.IsDuplicate(err) {
 		return fault.New(fault.Duplicate, "This key has been made already, and is shown only once. If you did not copy it, rotate it.")

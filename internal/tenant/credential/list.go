@@ -48,9 +48,11 @@ func find(r *roster.Roster, id uuid.UUID) (Credential, error) {
 }
 
 type credentialRow struct {
-	ID, MemberID, RoleID             uuid.UUID
+	ID, MemberID, RoleID, RevokedBy  uuid.UUID
 	Kind                             Kind
 	Name, Scopes                     string
+	ClientID, RedirectURI            string
+	RevokedFor                       Reason
 	Level                            access.Level
 	Asks                             Asks `gorm:"embedded;embeddedPrefix:ask_"`
 	Lives                            bool
@@ -80,6 +82,10 @@ func load(r *roster.Roster, filters ...func(*gorm.DB) *gorm.DB) ([]Credential, e
 			ID: row.ID, Kind: row.Kind, Name: row.Name, Member: members[row.MemberID],
 			Scopes: splitScopes(row.Scopes), Level: row.Level, Asks: row.Asks, Status: row.status(), Secrets: secrets[row.ID],
 			CreatedAt: row.CreatedAt, ExpiresAt: row.ExpiresAt, RevokedAt: row.RevokedAt, LastUsedAt: row.LastUsedAt,
+			RevokedFor: row.RevokedFor, RevokedBy: members[row.RevokedBy],
+		}
+		if row.Kind == Connection {
+			list[i].Client = Client{ID: row.ClientID, Name: row.Name, RedirectURI: row.RedirectURI}
 		}
 		if role, ok := r.Role(row.RoleID); ok {
 			list[i].Role = &role
@@ -107,7 +113,7 @@ func loadSecrets(r *roster.Roster, filters []func(*gorm.DB) *gorm.DB) (map[uuid.
 	}
 	err := r.Tx.Table("credentials c").Scopes(filters...).
 		Joins("JOIN credential_secrets s ON (s.workspace_id, s.credential_id) = (c.workspace_id, c.id)").
-		Where(credentialLives + " AND " + secretLives).
+		Where("c.kind = ? AND "+credentialLives+" AND "+secretLives, Key).
 		Select("s.credential_id, s.hint, s.issued_to, s.created_at, s.expires_at, s.last_used_at").
 		Order("s.expires_at DESC NULLS FIRST").Scan(&rows).Error
 	if err != nil {

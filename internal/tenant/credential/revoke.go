@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
 )
@@ -18,17 +19,18 @@ func (s *Service) Revoke(ctx context.Context, p access.Principal, id uuid.UUID) 
 		if err != nil || c.Status == Revoked {
 			return err
 		}
-		return End(r, c)
+		return End(r, c, RevokedByPerson)
 	})
 }
 
 // The functions below are steps in a change to members or roles, which has authorised itself.
 
 // End revokes c and erases its secrets.
-func End(r *roster.Roster, c Credential) error {
+func End(r *roster.Roster, c Credential, why Reason) error {
 	err := r.Tx.Exec(`
 		WITH erased AS (DELETE FROM credential_secrets WHERE credential_id = ?)
-		UPDATE credentials SET revoked_at = now() WHERE id = ?`, c.ID, c.ID).Error
+		UPDATE credentials SET revoked_at = now(), revoked_for = ?, revoked_by = ? WHERE id = ?`,
+		c.ID, why, db.NullID(r.Actor.Member.ID), c.ID).Error
 	if err != nil {
 		return fmt.Errorf("revoke %s: %w", c.Ref(), err)
 	}

@@ -7,8 +7,12 @@ import (
 	"fmt"
 	"sync/atomic"
 	"testing"
+	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
@@ -77,6 +81,19 @@ func (f *Fixture) NarrowedKey(member access.Principal, role string, scopes ...ac
 	p, err := f.Credentials.Authenticate(f.tb.Context(), issued.Token)
 	f.check(err)
 	return p
+}
+
+// Connect connects client for member as if it had passed consent, and returns the connection's id and an access token.
+func (f *Fixture) Connect(member access.Principal, client credential.Client, grant credential.Grant) (id uuid.UUID, token string) {
+	f.tb.Helper()
+	token = credential.TokenPrefix.New()
+	f.check(f.DB.Tenant(f.tb.Context(), member.Workspace.ID, func(tx *db.Tx) (err error) {
+		if id, err = credential.Connect(tx, member, client, grant, time.Minute); err != nil {
+			return err
+		}
+		return credential.AddToken(tx, id, secret.Hash(token), time.Hour)
+	}))
+	return id, token
 }
 
 // Audited returns the actions of the changes audited in the workspace of in, oldest first.
