@@ -1,12 +1,10 @@
 // Package access decides what a caller may do. It is pure: a Principal is read
 // from the database on every request, and everything else follows from it.
 //
-//	rights = member's role ∩ credential's role ∩ scopes ∩ level
+//	rights = member's role ∩ credential's role ∩ scopes ∩ level ∩ workspace policy
 package access
 
 import (
-	"slices"
-
 	"github.com/google/uuid"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -20,6 +18,8 @@ type Principal struct {
 	Rights Rights
 	// Credential is nil for a signed-in browser and for the operator.
 	Credential *Credential
+	// Policy is the workspace's. It binds only a credential.
+	Policy Policy
 }
 
 // Workspace is the tenant that a principal acts in.
@@ -45,6 +45,12 @@ type Credential struct {
 	Level  Level
 	// Narrowing is the rights of the credential's own role, if it has one.
 	Narrowing *Rights
+	// Client is nil for a key.
+	Client *Client
+	// KeyDays is the whole days since a key's secret was issued.
+	KeyDays int
+	// Ended marks a credential that is revoked or expired. No request has one, but it can be explained.
+	Ended bool
 }
 
 // Operator returns the principal of the command line, which holds the database anyway.
@@ -61,57 +67,18 @@ func (p Principal) CredentialID() uuid.UUID {
 	return p.Credential.ID
 }
 
-// roles returns what both of p's roles grant, before scopes.
-func (p Principal) roles() Rights {
-	if p.Credential == nil || p.Credential.Narrowing == nil {
-		return p.Rights
-	}
-	return p.Rights.Intersect(*p.Credential.Narrowing)
-}
-
-func (p Principal) holds(scope Scope) bool {
-	c := p.Credential
-	return c == nil || slices.Contains(c.Scopes, scope) && c.Level.Includes(scope.Level())
-}
-
-// Opens reports whether p may list and call the tools behind scope: it holds
-// the scope, and its roles leave those tools something to do.
-func (p Principal) Opens(scope Scope) bool {
-	if !p.holds(scope) {
-		return false
-	}
-	switch roles := p.roles(); {
-	case scope == WorkspaceRead:
-		return roles.AllowSomewhere(Read)
-	case scope == WorkspaceDelete:
-		return roles.AllowSomewhere(Delete)
-	case scope.Level() == LevelRead || scope.IsPersonal():
-		return true
-	default:
-		return roles.AllowSomewhere(Create) || roles.AllowSomewhere(Update)
-	}
-}
+// Opens reports whether p may list and call the tools behind scope.
+func (p Principal) Opens(scope Scope) bool { return p.OnTools(scope) == Allowed }
 
 // Knows reports whether p's roles let it read the object, whatever its scopes.
 // An object that p does not know is left out of every schema, label and hint.
-func (p Principal) Knows(object string) bool { return p.rolesAllow(Read, object) }
+func (p Principal) Knows(object string) bool {
+	return p.Standing()|p.onRoles(func(r roles) bool { return r.allow(Read, object) }) == Allowed
+}
 
 // Can reports whether p may perform action on the records of the named object.
 func (p Principal) Can(action Action, object string) bool {
-	scope := WorkspaceWrite
-	switch action {
-	case Read:
-		scope = WorkspaceRead
-	case Delete:
-		scope = WorkspaceDelete
-	case Create, Update:
-	}
-	return p.holds(scope) && p.rolesAllow(action, object)
-}
-
-func (p Principal) rolesAllow(action Action, object string) bool {
-	c := p.Credential
-	return p.Rights.Allow(action, object) && (c == nil || c.Narrowing == nil || c.Narrowing.Allow(action, object))
+	return p.OnRecords(action, object) == Allowed
 }
 
 // Require is Can as an error.
@@ -129,7 +96,7 @@ func Denied(action Action, object string) *fault.Error {
 
 // May reports whether p holds a permission.
 func (p Principal) May(permission Permission) bool {
-	return slices.Contains(p.roles().Permissions, permission)
+	return p.Standing()|p.onRoles(func(r roles) bool { return r.permit(permission) }) == Allowed
 }
 
 // RequirePermission is May as an error.

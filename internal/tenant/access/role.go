@@ -81,16 +81,6 @@ func (r Rights) Allow(action Action, object string) bool {
 	return slices.Contains(r.Everywhere, action) || slices.Contains(r.Objects[object], action)
 }
 
-// AllowSomewhere reports whether r grants action on at least one object.
-func (r Rights) AllowSomewhere(action Action) bool {
-	for _, actions := range r.Objects {
-		if slices.Contains(actions, action) {
-			return true
-		}
-	}
-	return slices.Contains(r.Everywhere, action)
-}
-
 // Cover reports whether r holds everything that other does. Nobody may grant,
 // or take away, rights that theirs do not cover.
 func (r Rights) Cover(other Rights) bool {

@@ -60,6 +60,7 @@ func principalOf(tx *db.Tx, slug string, member func(*gorm.DB) *gorm.DB) (access
 func findMemberships(tx *db.Tx, filters ...func(*gorm.DB) *gorm.DB) ([]Membership, error) {
 	var rows []struct {
 		access.Workspace
+		roster.StoredPolicy
 
 		MemberID         uuid.UUID
 		MemberName, Role string
@@ -67,7 +68,8 @@ func findMemberships(tx *db.Tx, filters ...func(*gorm.DB) *gorm.DB) ([]Membershi
 	}
 	err := tx.Table("members m").Scopes(filters...).
 		Joins("JOIN workspaces w ON w.id = m.workspace_id JOIN roles r ON (r.workspace_id, r.id) = (m.workspace_id, m.role_id)").
-		Select("w.id, w.slug, w.name, w.schema_version, m.id AS member_id, m.name AS member_name, r.name AS role, r.rights").
+		Joins(roster.PolicyJoin).
+		Select("w.id, w.slug, w.name, w.schema_version, m.id AS member_id, m.name AS member_name, r.name AS role, r.rights, " + roster.PolicyColumns).
 		Order("lower(w.name), w.slug, m.user_id NULLS LAST").Scan(&rows).Error
 	if err != nil {
 		return nil, fmt.Errorf("read memberships: %w", err)
@@ -78,8 +80,12 @@ func findMemberships(tx *db.Tx, filters ...func(*gorm.DB) *gorm.DB) ([]Membershi
 		if err != nil {
 			return nil, err
 		}
+		policy, err := row.Policy()
+		if err != nil {
+			return nil, err
+		}
 		member := access.Member{ID: row.MemberID, Name: row.MemberName}
-		memberships[i] = Membership{Principal: access.Principal{Workspace: row.Workspace, Member: member, Rights: rights}, Role: row.Role}
+		memberships[i] = Membership{Principal: access.Principal{Workspace: row.Workspace, Member: member, Rights: rights, Policy: policy}, Role: row.Role}
 	}
 	return memberships, nil
 }

@@ -22,10 +22,12 @@ type RoleUse struct {
 	roster.Role
 
 	Members, Invitations, Credentials int
+	// Compulsory marks the role that the policy narrows credentials by.
+	Compulsory bool
 }
 
 // InUse reports whether anything depends on the role.
-func (u RoleUse) InUse() bool { return u.Members+u.Invitations+u.Credentials > 0 }
+func (u RoleUse) InUse() bool { return u.Members+u.Invitations+u.Credentials > 0 || u.Compulsory }
 
 // Roles returns the workspace's roles. Every member may ask, to narrow a key by one.
 func (s *Service) Roles(ctx context.Context, p access.Principal) (roles []roster.Role, err error) {
@@ -70,7 +72,7 @@ func roleUses(r *roster.Roster) ([]RoleUse, error) {
 	}
 	uses := make([]RoleUse, len(r.Roles))
 	for i, role := range r.Roles {
-		uses[i] = RoleUse{Role: role, Members: held[role.ID], Invitations: offered[role.ID], Credentials: narrowed[role.ID]}
+		uses[i] = RoleUse{Role: role, Members: held[role.ID], Invitations: offered[role.ID], Credentials: narrowed[role.ID], Compulsory: r.NamedByPolicy(role)}
 	}
 	return uses, nil
 }
@@ -115,6 +117,9 @@ func (s *Service) DeleteRole(ctx context.Context, p access.Principal, id uuid.UU
 		if err != nil {
 			return err
 		}
+		if uses[i].Compulsory {
+			return fault.New(fault.Conflict, "The workspace's policy narrows credentials by the role %q. Choose another there first.", uses[i].Name)
+		}
 		if uses[i].InUse() {
 			return fault.New(fault.Conflict, "The role %q is in use. Move its members to another, withdraw its invitations and revoke the keys that it narrows first.", uses[i].Name)
 		}
@@ -137,6 +142,9 @@ func editableRole(r *roster.Roster, id uuid.UUID) (int, error) {
 		return 0, fault.New(fault.NotFound, "There is no such role.")
 	case r.Roles[i].BuiltIn:
 		return 0, fault.New(fault.Conflict, "A built-in role cannot be changed. Make a new role from a copy of it.")
+	case r.NamedByPolicy(r.Roles[i]) && !r.Actor.IsAdmin():
+		// They could otherwise widen what binds their own credentials.
+		return 0, fault.New(fault.AccessDenied, "This role is part of the workspace's policy, so only someone who sets the policy can change it.")
 	}
 	return i, r.RequireCover(r.Roles[i])
 }

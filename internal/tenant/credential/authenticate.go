@@ -26,13 +26,15 @@ const (
 
 // A removed member has no role, and so drops out of the join.
 const findPrincipal = `
-SELECT w.id, w.slug, w.name, w.schema_version, m.id, m.name, r.name, r.rights, c.id, c.scopes, c.level, n.name, n.rights
+SELECT w.id, w.slug, w.name, w.schema_version, m.id, m.name, r.name, r.rights, c.id, c.scopes, c.level, n.name, n.rights,
+       c.client_id, c.redirect_uri, date_part('day', now() - s.created_at)::int, ` + roster.PolicyColumns + `
 FROM credential_secrets s
 JOIN credentials c ON (c.workspace_id, c.id) = (s.workspace_id, s.credential_id)
 JOIN members m ON (m.workspace_id, m.id) = (c.workspace_id, c.member_id)
 JOIN roles r ON (r.workspace_id, r.id) = (m.workspace_id, m.role_id)
 JOIN workspaces w ON w.id = s.workspace_id
 LEFT JOIN roles n ON (n.workspace_id, n.id) = (c.workspace_id, c.role_id)
+` + roster.PolicyJoin + `
 WHERE s.hash = $1 AND ` + secretLives + ` AND ` + credentialLives
 
 // SKIP LOCKED keeps a request from waiting behind another's note, or behind a rotation.
@@ -54,6 +56,7 @@ var errBadToken = fault.New(fault.Unauthenticated, "The token is not valid. It m
 // Authenticate returns who token acts as at this moment, in one round trip and
 // with nothing cached. Every bad token gives the same fault.Unauthenticated; a
 // database failure never does, because clients discard a token on that answer.
+// A good token that policy turns away gives it too, with the reason, beside a principal that may do nothing.
 func (s *Service) Authenticate(ctx context.Context, token string) (access.Principal, error) {
 	if !keyPrefix.Matches(token) && !TokenPrefix.Matches(token) {
 		return access.Principal{}, errBadToken
@@ -85,6 +88,8 @@ type principalRow struct {
 	workspace  access.Workspace
 	member     access.Member
 	credential access.Credential
+	client     Client
+	policy     roster.StoredPolicy
 
 	role, scopes, level     string
 	narrowingRole           *string
@@ -92,9 +97,12 @@ type principalRow struct {
 }
 
 func (r *principalRow) scan(row pgx.Row) error {
-	err := row.Scan(&r.workspace.ID, &r.workspace.Slug, &r.workspace.Name, &r.workspace.SchemaVersion,
+	err := row.Scan(append([]any{
+		&r.workspace.ID, &r.workspace.Slug, &r.workspace.Name, &r.workspace.SchemaVersion,
 		&r.member.ID, &r.member.Name, &r.role, &r.rights,
-		&r.credential.ID, &r.scopes, &r.level, &r.narrowingRole, &r.narrowingRights)
+		&r.credential.ID, &r.scopes, &r.level, &r.narrowingRole, &r.narrowingRights,
+		&r.client.ID, &r.client.RedirectURI, &r.credential.KeyDays,
+	}, r.policy.Targets()...)...)
 	// Not an error to pgx, which would answer one by preparing the statements again.
 	if db.IsNoRows(err) {
 		return nil
@@ -116,5 +124,13 @@ func (r *principalRow) principal() (access.Principal, error) {
 		}
 		r.credential.Narrowing = &narrowing
 	}
-	return access.Principal{Workspace: r.workspace, Member: r.member, Rights: rights, Credential: &r.credential}, nil
+	if r.client.ID != "" {
+		r.credential.Client, r.credential.KeyDays = new(r.client.Identity()), 0
+	}
+	policy, err := r.policy.Policy()
+	if err != nil {
+		return access.Principal{}, err
+	}
+	p := access.Principal{Workspace: r.workspace, Member: r.member, Rights: rights, Credential: &r.credential, Policy: policy}
+	return p, barred(p)
 }

@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"net/url"
 	"strings"
+
+	"github.com/postern-mcp/postern/internal/tenant/access"
 )
 
 // Client is the OAuth client that a connection was granted to.
@@ -24,6 +26,14 @@ func (c Client) DocumentHost() string {
 		return ""
 	}
 	return strings.ToLower(document.Host)
+}
+
+// Identity returns what a policy knows c by.
+func (c Client) Identity() access.Client {
+	if c.DocumentHost() == "" {
+		return access.ClientAt("", c.RedirectURI)
+	}
+	return access.ClientAt(c.ID, c.RedirectURI)
 }
 
 // Destination returns who receives the code: a host, or a scheme such as "cursor://"

@@ -114,10 +114,15 @@ func (c Credential) InForce() []access.Scope {
 	return slices.DeleteFunc(slices.Clone(c.Scopes), func(s access.Scope) bool { return !c.Level.Includes(s.Level()) })
 }
 
-// Principal returns who a request with c acts as, while c is active.
+// Principal returns who a request with c acts as. Once c has ended, it may do nothing.
 func (c Credential) Principal(workspace access.Workspace) access.Principal {
 	p := c.Member.In(workspace)
-	p.Credential = &access.Credential{ID: c.ID, Scopes: c.Scopes, Level: c.Level}
+	p.Credential = &access.Credential{ID: c.ID, Scopes: c.Scopes, Level: c.Level, Ended: c.Status == Revoked || c.Status == Expired}
+	if c.Kind == Connection {
+		p.Credential.Client = new(c.Client.Identity())
+	} else if len(c.Secrets) > 0 {
+		p.Credential.KeyDays = int(time.Since(c.Secrets[0].CreatedAt) / Day)
+	}
 	if c.Role != nil {
 		p.Credential.Narrowing = &c.Role.Rights
 	}

@@ -37,7 +37,7 @@ type NewKey struct {
 	Scopes []access.Scope
 	// Role optionally names a role that narrows the member's.
 	Role string
-	// Lifetime is DefaultLifetime if zero.
+	// Lifetime is UsualLifetime if zero.
 	Lifetime time.Duration
 	// NoApproval lets guarded calls run without asking first.
 	NoApproval bool
@@ -59,16 +59,18 @@ func (s *Service) CreateKey(ctx context.Context, p access.Principal, key NewKey)
 	if len(key.Scopes) == 0 {
 		return Issued{}, errNoScope
 	}
-	expires, err := expiry(cmp.Or(key.Lifetime, DefaultLifetime))
-	if err != nil {
-		return Issued{}, err
-	}
 	err = roster.Amend(ctx, s.db, p, func(r *roster.Roster) error {
 		c, err := draft(r, key)
 		if err != nil {
 			return err
 		}
-		c.ID, c.Name, c.ExpiresAt = cmp.Or(key.ID, db.NewID()), name, expires
+		if err := requireKeyScopes(c.Principal(p.Workspace)); err != nil {
+			return err
+		}
+		if c.ExpiresAt, err = expiry(r.Actor.Policy, cmp.Or(key.Lifetime, UsualLifetime(r.Actor.Policy))); err != nil {
+			return err
+		}
+		c.ID, c.Name = cmp.Or(key.ID, db.NewID()), name
 		if err := insert(r, c); err != nil {
 			return err
 		}
@@ -151,8 +153,10 @@ func issue(r *roster.Roster, id uuid.UUID, action string) (Issued, error) {
 	return Issued{Credential: c, Token: token}, r.Audit(action, c.Ref(), c.Member.Ref())
 }
 
-func expiry(lifetime time.Duration) (at *time.Time, err error) {
-	switch {
+func expiry(policy access.Policy, lifetime time.Duration) (at *time.Time, err error) {
+	switch longest := time.Duration(policy.MaxKeyDays) * Day; {
+	case longest > 0 && (lifetime > longest || lifetime == Forever):
+		err = fault.New(fault.ValueInvalid, "The workspace's policy lets a key last at most %s.", days(policy.MaxKeyDays)).On("lifetime")
 	case lifetime > 0:
 		at = new(db.Now().Add(lifetime))
 	case lifetime != Forever:

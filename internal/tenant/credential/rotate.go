@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
@@ -17,6 +18,7 @@ type Rotation struct {
 	// Overlap is how long earlier secrets go on working. It never prolongs one.
 	Overlap time.Duration
 	// Lifetime, unless zero, gives the key a new expiry, counted from now.
+	// Zero keeps the expiry, unless that is later than policy allows.
 	Lifetime time.Duration
 	// Replaces is optionally the hint of the secret to replace, so that a form
 	// sent twice does not end the secret that it has just shown.
@@ -64,10 +66,15 @@ func retireSecrets(r *roster.Roster, c Credential, overlap time.Duration) error 
 }
 
 func renew(r *roster.Roster, id uuid.UUID, lifetime time.Duration) error {
+	policy := r.Actor.Policy
 	if lifetime == 0 {
-		return nil
+		if policy.MaxKeyDays == 0 {
+			return nil
+		}
+		longest := db.Now().Add(time.Duration(policy.MaxKeyDays) * Day)
+		return r.Tx.Exec(`UPDATE credentials SET expires_at = least(expires_at, ?) WHERE id = ?`, longest, id).Error
 	}
-	expires, err := expiry(lifetime)
+	expires, err := expiry(policy, lifetime)
 	if err != nil {
 		return err
 	}

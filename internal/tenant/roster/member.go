@@ -22,6 +22,8 @@ type Member struct {
 	Service   bool
 	Removed   bool
 	CreatedAt time.Time
+	// Policy is the workspace's, which binds the member's credentials.
+	Policy access.Policy
 }
 
 // Ref names the member in the audit log.
@@ -29,7 +31,7 @@ func (m Member) Ref() string { return "user:" + m.ID.String() }
 
 // In returns the principal of m in workspace.
 func (m Member) In(workspace access.Workspace) access.Principal {
-	return access.Principal{Workspace: workspace, Member: access.Member{ID: m.ID, Name: m.Name}, Rights: m.Role.Rights}
+	return access.Principal{Workspace: workspace, Member: access.Member{ID: m.ID, Name: m.Name}, Rights: m.Role.Rights, Policy: m.Policy}
 }
 
 // Current narrows Members to those who have not been removed.
@@ -58,7 +60,7 @@ func (r *Roster) Members(filters ...func(*gorm.DB) *gorm.DB) ([]Member, error) {
 		role, _ := r.Role(row.RoleID)
 		members[i] = Member{
 			ID: row.ID, Name: row.Name, Email: row.Email, Role: role,
-			Service: row.Service, Removed: row.Removed, CreatedAt: row.CreatedAt,
+			Service: row.Service, Removed: row.Removed, CreatedAt: row.CreatedAt, Policy: r.Actor.Policy,
 		}
 	}
 	return members, nil

@@ -17,7 +17,7 @@ import (
 // Roster is a tenant transaction that knows its workspace's roles.
 type Roster struct {
 	Tx *db.Tx
-	// Actor is the caller, with the rights that they hold inside this transaction.
+	// Actor is the caller, with the rights and the policy that hold inside this transaction.
 	Actor access.Principal
 	// Roles has the built-in roles first, from most rights to least, then the others by name.
 	Roles []Role
@@ -61,6 +61,9 @@ func Lock(tx *db.Tx, p access.Principal) (*Roster, error) {
 func Load(tx *db.Tx, p access.Principal) (*Roster, error) {
 	roles, err := loadRoles(tx)
 	if err != nil {
+		return nil, err
+	}
+	if p.Policy, err = loadPolicy(tx); err != nil {
 		return nil, err
 	}
 	r := &Roster{Tx: tx, Actor: p, Roles: roles}
