@@ -1,6 +1,6 @@
-// The pages of API keys. Without scripts, a button updates the preview and a countdown stands still.
+// The pages of keys and connections. Without scripts, a button updates the preview and a countdown stands still.
 
-const keyForm = document.querySelector('#new-key');
+const form = document.querySelector('form.previewed');
 const updateButton = document.querySelector('#update-preview');
 let pending;
 
@@ -8,12 +8,12 @@ let pending;
 async function updatePreview() {
   pending?.abort();
   const { signal } = pending = new AbortController();
-  const preview = document.querySelector('#key-preview');
+  const preview = document.querySelector('.tool-preview');
   preview.ariaBusy = 'true';
   try {
-    const response = await fetch(updateButton.formAction, { method: 'POST', body: new URLSearchParams(new FormData(keyForm)), signal });
+    const response = await fetch(updateButton.formAction, { method: 'POST', body: new URLSearchParams(new FormData(form)), signal });
     const page = new DOMParser().parseFromString(await response.text(), 'text/html');
-    preview.replaceChildren(...page.querySelector('#key-preview').childNodes);
+    preview.replaceChildren(...page.querySelector('.tool-preview').childNodes);
     updateButton.hidden = true;
   } catch {
     if (signal.aborted) return;
@@ -24,10 +24,10 @@ async function updatePreview() {
   preview.ariaBusy = 'false';
 }
 
-if (keyForm) {
+if (form) {
   updateButton.hidden = true;
-  keyForm.addEventListener('change', (event) => {
-    if (['scopes', 'role', 'member'].includes(event.target.name)) updatePreview();
+  form.addEventListener('change', (event) => {
+    if (['scopes', 'toolsets', 'level', 'role', 'member'].includes(event.target.name)) updatePreview();
   });
   // Going back restores the form's choices without a change event.
   window.addEventListener('pageshow', () => {

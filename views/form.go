@@ -77,7 +77,9 @@ type Option struct {
 // GridRow is one row of a CheckGrid, with a cell for each column.
 type GridRow struct {
 	Label, Hint string
-	Cells       []GridCell
+	// Switch, if it has a Name, is a checkbox before the label that turns the whole row on.
+	Switch GridCell
+	Cells  []GridCell
 }
 
 // GridCell is one checkbox of a CheckGrid. Without a Name it is a gap.

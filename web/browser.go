@@ -15,13 +15,18 @@ import (
 // maxFormBytes limits the body of every route but an upload.
 const maxFormBytes = 1 << 20
 
+const (
+	openerPolicy = "Cross-Origin-Opener-Policy"
+	ownFormsOnly = "form-action 'self'; "
+)
+
 var pageHeaders = map[string]string{
 	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
-		"form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+		ownFormsOnly + "base-uri 'none'; frame-ancestors 'none'",
 	"Cache-Control": "no-store",
 	// Set-up, reset and invitation links hold tokens. Unlike no-referrer, this keeps Origin on our own forms.
 	"Referrer-Policy":              "same-origin",
-	"Cross-Origin-Opener-Policy":   "same-origin",
+	openerPolicy:                   "same-origin",
 	"Cross-Origin-Resource-Policy": "same-origin",
 	"Permissions-Policy":           "camera=(), microphone=(), geolocation=()",
 	"X-Content-Type-Options":       "nosniff",

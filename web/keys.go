@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
@@ -54,27 +55,14 @@ func (h *Handler) previewKey(c echo.Context) error {
 	return h.renderKeyForm(c, http.StatusOK, views.Form{Values: c.Request().PostForm})
 }
 
-func (h *Handler) renderKeyForm(c echo.Context, status int, form views.Form) (err error) {
-	ctx, p := c.Request().Context(), principal(c)
-	choices := views.KeyChoices{Tools: h.Tools, Objects: gridObjects(c)}
-	if choices.Holders, err = h.Credentials.KeyHolders(ctx, p); err != nil {
+func (h *Handler) renderKeyForm(c echo.Context, status int, form views.Form) error {
+	holders, err := h.Credentials.KeyHolders(c.Request().Context(), principal(c))
+	if err != nil {
 		return err
 	}
-	if choices.Roles, err = h.Accounts.Roles(ctx, p); err != nil {
-		return err
-	}
-	preview, err := h.keyPreview(c, form.Values)
-	if refusal, ok := fault.As(err); ok {
-		form.Problem, status = refusal, statusOf(refusal)
-	} else if err != nil {
-		return err
-	} else {
-		choices.Preview = &preview
-	}
-	// This page alone fetches, to keep its preview live.
-	header := c.Response().Header()
-	header.Set("Content-Security-Policy", header.Get("Content-Security-Policy")+"; connect-src 'self'")
-	return h.render(c, status, views.NewKey(form, choices))
+	return h.renderPreviewed(c, status, form, h.keyPreview, func(form views.Form, choices views.AccessChoices) templ.Component {
+		return views.NewKey(form, views.KeyChoices{AccessChoices: choices, Holders: holders})
+	})
 }
 
 func (h *Handler) keyPreview(c echo.Context, values url.Values) (access.Principal, error) {

@@ -74,7 +74,11 @@ func (h *Handler) done(c echo.Context, path, message string) error {
 	return redirect(c, path)
 }
 
-func redirect(c echo.Context, path string) error { return c.Redirect(http.StatusSeeOther, path) }
+func redirect(c echo.Context, path string) error {
+	// A redirect has no document to isolate, yet this header would cut a client's popup off from its opener.
+	c.Response().Header().Del(openerPolicy)
+	return c.Redirect(http.StatusSeeOther, path)
+}
 
 // workspacePath returns the address of a page in the current workspace.
 func workspacePath(c echo.Context, segments ...string) string {
