@@ -20,12 +20,11 @@ import (
 // callTimeout is well past the minute after which most clients give up.
 const callTimeout = 2 * time.Minute
 
-// The dispatcher's own refusals, as the audit log records them. No caller sees
-// these codes, so the log may tell an unknown tool from a withheld one.
+// The dispatcher's own refusals, as the audit log records them.
 var (
-	errUnknownTool  = &fault.Error{Code: "TOOL_UNKNOWN"}
-	errWithheldTool = &fault.Error{Code: "TOOL_WITHHELD"}
-	errBadArguments = &fault.Error{Code: "ARGUMENTS_INVALID"}
+	errUnknownTool  = &fault.Error{Code: audit.ToolUnknown}
+	errWithheldTool = &fault.Error{Code: audit.ToolWithheld}
+	errBadArguments = &fault.Error{Code: audit.ArgumentsInvalid}
 )
 
 var errPanic = errors.New("panic")

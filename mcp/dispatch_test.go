@@ -32,7 +32,7 @@ func TestEveryEndingHasItsShapeAndOneAuditRow(t *testing.T) {
 			{tool: "look", arguments: `{"do":"panic"}`, refusal: `{"error":"Internal server error"}`, row: "look failed"},
 			{tool: "look", arguments: `{"data":1,"x":2}`, row: "look refused ARGUMENTS_INVALID",
 				rpcError: "Invalid arguments for tool look: data: must be object, not number; x: is unknown (known: do, data)"},
-			{tool: "nothing", arguments: `{}`, rpcError: "Tool nothing not found", row: "nothing refused TOOL_UNKNOWN"},
+			{tool: "nothing", arguments: `{}`, rpcError: "Tool nothing not found", row: "(unknown) nothing refused TOOL_UNKNOWN"},
 			{tool: "change", arguments: `{"x":2}`, rpcError: "Tool change not found", row: "change refused TOOL_WITHHELD"},
 			{tool: "tasks.list-tasks", arguments: `{"x":2}`, row: "tasks_list_tasks refused TOOL_WITHHELD",
 				refusal: "Tool 'tasks.list-tasks' is not within this token's scopes"},
@@ -70,7 +70,7 @@ func TestAnUnknownNameIsStoredShortAndClean(t *testing.T) {
 	if r.Error.Message != "Tool "+name+" not found" {
 		t.Errorf("got %.200s", r.Body)
 	}
-	if diff := cmp.Diff([]string{name + " refused TOOL_UNKNOWN"}, f.audited()); diff != "" {
+	if diff := cmp.Diff([]string{"(unknown) " + name + " refused TOOL_UNKNOWN"}, f.audited()); diff != "" {
 		t.Error(diff)
 	}
 }

@@ -96,7 +96,7 @@ func (f *fixture) logged() string {
 // audited returns each row as "tool outcome code", oldest first.
 func (f *fixture) audited() (rows []string) {
 	check(f.t, f.db.Unscoped(f.t.Context(), func(tx *db.Tx) error {
-		return tx.Raw(`SELECT trim(concat_ws(' ', tool, outcome, code)) FROM audit_entries ORDER BY id`).Scan(&rows).Error
+		return tx.Raw(`SELECT trim(concat_ws(' ', tool, details->0->>'to', outcome, code)) FROM audit_entries ORDER BY id`).Scan(&rows).Error
 	}))
 	return rows
 }

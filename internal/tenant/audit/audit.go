@@ -34,6 +34,8 @@ type Change struct {
 	Objects []string
 	// Targets are references to what changed, such as "key:<id>".
 	Targets []string
+	// Details say how access changed. They hold names and settings, never content.
+	Details []Detail
 }
 
 type entry struct {
@@ -41,7 +43,6 @@ type entry struct {
 
 	workspace, member, credential uuid.UUID
 
-	at       time.Time
 	tool     string
 	outcome  Outcome
 	code     string
@@ -49,16 +50,18 @@ type entry struct {
 }
 
 func newEntry(p access.Principal) entry {
-	return entry{workspace: p.Workspace.ID, member: p.Member.ID, credential: p.CredentialID(), at: db.Now(), outcome: OK}
+	return entry{workspace: p.Workspace.ID, member: p.Member.ID, credential: p.CredentialID(), outcome: OK}
 }
 
 const insertEntry = `
-INSERT INTO audit_entries (workspace_id, id, at, member_id, credential_id, tool, action, objects, targets, outcome, code, duration_us)
-VALUES ($1, $2, $3, $4, $5, $6, $7, coalesce($8::text[], '{}'), coalesce($9::text[], '{}'), $10, $11, $12)`
+INSERT INTO audit_entries (workspace_id, id, at, member_id, credential_id, tool, action, objects, targets, outcome, code, duration_us, details)
+VALUES ($1, $2, $3, $4, $5, $6, $7, coalesce($8::text[], '{}'), coalesce($9::text[], '{}'), $10, $11, $12, $13)`
 
+// queue dates the row by its id, so that a range of ids is exactly a range of time.
 func (e entry) queue(batch *pgx.Batch) {
-	batch.Queue(insertEntry, e.workspace, db.NewID(), e.at, db.NullID(e.member), db.NullID(e.credential),
-		e.tool, e.Action, e.Objects, e.Targets, string(e.outcome), e.code, e.duration.Microseconds())
+	id := db.NewID()
+	batch.Queue(insertEntry, e.workspace, id, time.Unix(id.Time().UnixTime()), e.member, e.credential,
+		e.tool, e.Action, e.Objects, e.Targets, string(e.outcome), e.code, e.duration.Microseconds(), encodeDetails(e.Details))
 }
 
 // Append records a change in the transaction that makes it, so that neither

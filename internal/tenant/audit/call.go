@@ -9,6 +9,22 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
 
+// The codes of refusals that no service makes. No caller sees them, so the log
+// may tell an unknown tool from a withheld one.
+const (
+	ToolUnknown       fault.Code = "TOOL_UNKNOWN"
+	ToolWithheld      fault.Code = "TOOL_WITHHELD"
+	ArgumentsInvalid  fault.Code = "ARGUMENTS_INVALID"
+	CredentialRevoked fault.Code = "CREDENTIAL_REVOKED"
+	CredentialExpired fault.Code = "CREDENTIAL_EXPIRED"
+	CredentialBlocked fault.Code = "CREDENTIAL_BLOCKED"
+	RateLimited       fault.Code = "RATE_LIMITED"
+)
+
+// UnknownTool stands for every name that is no tool's, so that callers cannot
+// multiply the log's series. The name as called is a Detail.
+const UnknownTool = "(unknown)"
+
 // Call gathers the row of one tool call while it runs, on one goroutine.
 type Call struct {
 	tool     string
@@ -57,6 +73,9 @@ func (c *Call) entry(p access.Principal, err error) entry {
 	e := newEntry(p)
 	e.tool, e.Objects, e.duration = c.tool, c.objects, time.Since(c.started)
 	switch code := fault.CodeOf(err); {
+	case code == ToolUnknown:
+		e.outcome, e.code = Refused, string(code)
+		e.tool, e.Details = UnknownTool, Is("name", c.tool)
 	case code != "":
 		e.outcome, e.code = Refused, string(code)
 	case err != nil:

@@ -6,19 +6,26 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
 
-const flushTimeout = 10 * time.Second
+const (
+	flushTimeout   = 10 * time.Second
+	trackedRebuffs = 1 << 14
+)
 
 // Log stores the rows of calls that changed nothing. Calls that end while a
 // commit is in flight share the next one, so a busy server pays for one flush
 // to disk per group, and an idle one waits for nobody.
 type Log struct {
-	db *db.DB
+	db       *db.DB
+	rebuffed *lru.Cache[rebuff, struct{}]
 
 	flushing sync.Mutex // held for the length of a commit
 	mu       sync.Mutex
@@ -32,7 +39,10 @@ type group struct {
 }
 
 // NewLog returns a Log that writes to database.
-func NewLog(database *db.DB) *Log { return &Log{db: database} }
+func NewLog(database *db.DB) *Log {
+	rebuffed, _ := lru.New[rebuff, struct{}](trackedRebuffs) // fails only for a size below 1
+	return &Log{db: database, rebuffed: rebuffed}
+}
 
 // Finish ends call with the error that it returned, and comes back once the call's
 // row is committed. If that fails, the caller must withhold the result.
@@ -40,7 +50,34 @@ func (l *Log) Finish(ctx context.Context, p access.Principal, call *Call, callEr
 	if call.recorded {
 		return nil
 	}
-	g, leads := l.join(call.entry(p, callErr))
+	return l.store(ctx, call.entry(p, callErr))
+}
+
+type rebuff struct {
+	credential uuid.UUID
+	code       fault.Code
+	hour       int64
+}
+
+// Rebuff records that a request with p's credential was turned away before it
+// reached a tool. No rate limit stands before these, so a Log keeps only the
+// first of each code and credential in an hour.
+func (l *Log) Rebuff(ctx context.Context, p access.Principal, code fault.Code) error {
+	key := rebuff{p.CredentialID(), code, time.Now().Truncate(time.Hour).Unix()}
+	if seen, _ := l.rebuffed.ContainsOrAdd(key, struct{}{}); seen {
+		return nil
+	}
+	e := newEntry(p)
+	e.outcome, e.code = Refused, string(code)
+	err := l.store(ctx, e)
+	if err != nil {
+		l.rebuffed.Remove(key)
+	}
+	return err
+}
+
+func (l *Log) store(ctx context.Context, e entry) error {
+	g, leads := l.join(e)
 	if leads {
 		l.flush(ctx, g)
 	}
