@@ -21,7 +21,8 @@ func (e *Endpoint) authenticate(x *exchange) (access.Principal, *failure) {
 	}
 	ctx, cancel := context.WithTimeout(x.request.Context(), authTimeout)
 	defer cancel()
-	p, err := e.config.Authenticate(ctx, strings.TrimSpace(token))
+	x.token = strings.TrimSpace(token)
+	p, err := e.config.Authenticate(ctx, x.token)
 	switch {
 	case fault.CodeOf(err) == fault.Unauthenticated:
 		return p, challenge(x, "invalid_token", "The credential is unknown, expired or revoked.")

@@ -5,6 +5,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"regexp"
+	"sync/atomic"
 	"testing"
 
 	"github.com/postern-mcp/postern/mcp"
@@ -29,11 +30,21 @@ var somePassed = regexp.MustCompile(`Passed: [1-9]`)
 func TestOfficialConformanceScenarios(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
-	token := s.Key(s.Workspace("acme")).Token
+	owner := s.Workspace("acme")
+	member := s.Member(owner, "admin")
+	token := s.Key(member).Token
+	var changes atomic.Int64
 	target, err := url.Parse(s.URL)
 	check(t, err)
 	// The suite cannot send a token. Host and Origin pass through, because it tests them.
 	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(r *httputil.ProxyRequest) {
+		// The suite calls this to make the list change, which here takes a change of access.
+		if r.In.Header.Get("Mcp-Name") == "test_trigger_tool_change" {
+			role := []string{"admin", "viewer"}[changes.Add(1)%2]
+			if err := s.Accounts.ChangeRole(t.Context(), owner.Principal, member.Member.ID, role); err != nil {
+				t.Error(err)
+			}
+		}
 		r.SetURL(target)
 		r.Out.Host = r.In.Host
 		r.Out.Header.Set("Authorization", "Bearer "+token)

@@ -3,6 +3,7 @@
 // A request passes the Host and Origin checks, authentication and the rate limit
 // before its body is read. A well-formed tools/list or tools/call is then answered
 // directly, and any other message by the SDK. Both ways end in the one dispatcher.
+// A client that listens for changes to its list gets a stream.
 package mcp
 
 import (
@@ -15,6 +16,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/labstack/echo/v4"
@@ -22,6 +24,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/mcp/tool"
 )
 
@@ -46,6 +49,8 @@ type Config struct {
 	Tools *tool.Registry
 	// Authenticate gives fault.Unauthenticated for any bad token.
 	Authenticate func(ctx context.Context, token string) (access.Principal, error)
+	// Watcher follows the tokens of open streams, which end when it stops.
+	Watcher *credential.Watcher
 	// Instructions returns what the handshake tells a model that acts as p.
 	Instructions func(ctx context.Context, p access.Principal) (string, error)
 	Audit        *audit.Log
@@ -62,6 +67,7 @@ type Endpoint struct {
 	modernFields string
 	sdk          http.Handler
 	card         []byte
+	keepAlive    time.Duration
 	// sdkOnly turns the fast path off, for the test that holds the two paths equal.
 	sdkOnly bool
 }
@@ -71,6 +77,7 @@ func New(config Config) (*Endpoint, error) {
 	e := &Endpoint{
 		config:    config,
 		catalogue: config.Tools.All(),
+		keepAlive: keepAliveEvery,
 		identity:  &sdk.Implementation{Name: "postern", Title: "Postern", Version: config.Version},
 	}
 	e.sdk, e.card, e.modernFields = e.newSDKHandler(), e.newCard(), modernFields(e.identity)
@@ -89,6 +96,7 @@ func (e *Endpoint) Mount(app *echo.Echo) {
 type exchange struct {
 	request   *http.Request
 	header    http.Header // of the response
+	token     string
 	principal access.Principal
 	view      view
 }
@@ -99,10 +107,16 @@ type reply struct {
 	body   []byte // nil for a notification
 	// contentType is set only for what is not JSON.
 	contentType string
+	// stream, if there is one, is the whole answer.
+	stream *stream
 }
 
 func (e *Endpoint) serve(c echo.Context) error {
-	return send(c, e.answerRequest(c.Response(), c.Request()))
+	r := e.answerRequest(c.Response(), c.Request())
+	if r.stream != nil {
+		return e.serveStream(c, r.stream)
+	}
+	return send(c, r)
 }
 
 func send(c echo.Context, r reply) error {
@@ -127,6 +141,8 @@ func (e *Endpoint) answerRequest(w *echo.Response, r *http.Request) reply {
 	switch {
 	case refusal != nil:
 		return refusal.reply(nil)
+	case x.wantsStream():
+		return answerGet(x)
 	case jsontext.Value(body).Kind() == '[':
 		return e.answerBatch(x, body)
 	default:
@@ -143,15 +159,15 @@ func (e *Endpoint) admit(x *exchange, w http.ResponseWriter) ([]byte, *failure) 
 	if refusal = e.limiter.spend(x); refusal != nil {
 		return nil, refusal
 	}
+	if x.view, refusal = parseView(x.request.URL); refusal != nil || x.wantsStream() {
+		return nil, refusal
+	}
 	if x.request.Method != http.MethodPost {
 		x.header.Set("Allow", http.MethodPost)
-		return nil, httpFailure(http.StatusMethodNotAllowed, "Send messages with POST. This server keeps no sessions and opens no streams.")
+		return nil, httpFailure(http.StatusMethodNotAllowed, "Send messages with POST. There are no sessions, and a GET is only for the event stream of revisions before %s.", modernRevision)
 	}
 	if media, _, _ := mime.ParseMediaType(x.request.Header.Get("Content-Type")); media != echo.MIMEApplicationJSON {
 		return nil, httpFailure(http.StatusUnsupportedMediaType, "Content-Type must be application/json.")
-	}
-	if x.view, refusal = parseView(x.request.URL); refusal != nil {
-		return nil, refusal
 	}
 	return readBody(w, x.request, e.bodyLimit(x.principal))
 }

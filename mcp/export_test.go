@@ -1,9 +1,15 @@
 package mcp
 
-import "net/http"
+import (
+	"net/http"
+	"time"
+)
 
 // BypassFastPath sends every message through the SDK.
 func (e *Endpoint) BypassFastPath() { e.sdkOnly = true }
+
+// KeepAliveEvery sets how often streams send a comment.
+func (e *Endpoint) KeepAliveEvery(interval time.Duration) { e.keepAlive = interval }
 
 // ObserveSDK calls reached whenever a message goes to the SDK.
 func (e *Endpoint) ObserveSDK(reached func()) {

@@ -23,13 +23,14 @@ const (
 var revisions = []string{modernRevision, "2025-11-25", "2025-06-18", oldestRevision}
 
 const (
-	methodList = "tools/list"
-	methodCall = "tools/call"
+	methodList   = "tools/list"
+	methodCall   = "tools/call"
+	methodListen = "subscriptions/listen"
 )
 
 // methods are those that the server's capabilities promise.
 var methods = []string{
-	methodCall, methodList, "initialize", "ping", "server/discover", "subscriptions/listen",
+	methodCall, methodList, "initialize", "ping", "server/discover", methodListen,
 	"prompts/list", "prompts/get", "resources/list", "resources/read", "resources/templates/list",
 }
 
@@ -64,7 +65,7 @@ func (e *Endpoint) answerMessage(x *exchange, body []byte) reply {
 		return reply{status: http.StatusAccepted} // without sessions, none has anything to act on
 	case m.ID == nil:
 		return invalidRequest("A request needs an id.").reply(nil)
-	case !slices.Contains(methods, m.Method):
+	case !slices.Contains(methods, m.Method), m.Method == methodListen && !x.modern():
 		return methodNotFound(m.Method).in(x.modern()).reply(m.ID)
 	}
 	if r, ok := e.answerDirectly(x, &m); ok {

@@ -27,6 +27,8 @@ type handover struct {
 	params jsontext.Value
 	// status carries a 5xx out, which the SDK has no way to send.
 	status atomic.Int64
+	// listening says that the request is a sound one for a stream, which is ours to serve.
+	listening atomic.Bool
 }
 
 type handoverKey struct{}
@@ -36,7 +38,7 @@ func (e *Endpoint) newSDKHandler() http.Handler {
 		SupportedProtocolVersions: revisions,
 		// There are no prompts or resources, but some clients list them unasked and show any error.
 		Capabilities: &sdk.ServerCapabilities{
-			Tools: &sdk.ToolCapabilities{}, Prompts: &sdk.PromptCapabilities{}, Resources: &sdk.ResourceCapabilities{},
+			Tools: &sdk.ToolCapabilities{ListChanged: true}, Prompts: &sdk.PromptCapabilities{}, Resources: &sdk.ResourceCapabilities{},
 		},
 		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { *c = sdk.Cacheable{CacheScope: cacheScope} },
 	})
@@ -59,6 +61,9 @@ func (e *Endpoint) answerThroughSDK(x *exchange, m *message, body []byte) reply 
 
 	response := &recorder{header: http.Header{}, status: http.StatusOK}
 	e.sdk.ServeHTTP(response, request)
+	if h.listening.Load() {
+		return reply{stream: &stream{exchange: x, id: m.ID}}
+	}
 
 	r := reply{status: max(response.status, int(h.status.Load())), body: response.Bytes()}
 	switch contentType := response.header.Get("Content-Type"); {
@@ -82,6 +87,12 @@ func (e *Endpoint) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 				result, refusal = e.listForSDK(h)
 			case *sdk.CallToolRequest:
 				result, refusal = e.callForSDK(h, request.Params)
+			case *sdk.SubscriptionsListenRequest:
+				if wanted := request.Params.Notifications; wanted == nil || !wanted.ToolsListChanged {
+					return next(ctx, method, request) // which has nothing to wait for
+				}
+				h.listening.Store(true)
+				result = &sdk.SubscriptionsListenResult{}
 			default:
 				if result, err = next(ctx, method, request); err == nil {
 					refusal = e.instruct(h, result)

@@ -34,8 +34,8 @@ func (s *Server) newApp() (*echo.Echo, error) {
 
 func (s *Server) newEcho() *echo.Echo {
 	e := echo.New()
-	e.Logger.SetOutput(io.Discard)         // it writes to standard output, and only of clients that have gone
-	e.IPExtractor = echo.ExtractIPDirect() // left unset, Echo believes forwarding headers
+	e.Logger.SetOutput(io.Discard) // it writes to standard output, and only of clients that have gone
+	e.IPExtractor = s.Config.clientAddress()
 	e.Use(s.logRequests, middleware.RecoverWithConfig(middleware.RecoverConfig{
 		DisableStackAll: true, DisableErrorHandler: true, LogErrorFunc: s.logPanic,
 	}))

@@ -27,6 +27,10 @@ type Config struct {
 	RateLimit      int      `env:"POSTERN_RATE_LIMIT" envDefault:"1200" want:"a number of calls a minute, or 0 for no limit"`
 	OpenSignUp     bool     `env:"POSTERN_OPEN_SIGNUP" want:"true or false"`
 
+	TLSCert        string    `env:"POSTERN_TLS_CERT"`
+	TLSKey         string    `env:"POSTERN_TLS_KEY"`
+	TrustedProxies []Network `env:"POSTERN_TRUSTED_PROXIES"`
+
 	DatabaseURL string `env:"DATABASE_URL"`
 	DataDir     string `env:"POSTERN_DATA" envDefault:".postern"`
 	PostgresBin string `env:"POSTERN_POSTGRES_BIN"`
@@ -54,7 +58,7 @@ func LoadConfig(environ []string) (Config, error) {
 	} else if err != nil {
 		return Config{}, err
 	}
-	for _, settle := range []func() error{config.settleURL, config.settleAddr, config.settleOrigins, config.settleLimit, config.settleDatabase} {
+	for _, settle := range []func() error{config.settleURL, config.settleAddr, config.settleTLS, config.settleOrigins, config.settleLimit, config.settleDatabase} {
 		if err := settle(); err != nil {
 			return Config{}, err
 		}

@@ -2,11 +2,13 @@ package server
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/postern-mcp/postern/jobs"
@@ -23,9 +25,9 @@ const (
 // Listen starts to serve HTTP and to work jobs, and returns once both are ready.
 // They go on until ctx ends. wait returns when they have drained, and must be called before Close.
 func (s *Server) Listen(ctx context.Context) (wait func() error, err error) {
-	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Config.Addr)
+	listener, err := s.bind(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("POSTERN_ADDR: %w", err)
+		return nil, err
 	}
 	ctx, stop := context.WithCancel(ctx)
 	handler, workers, err := s.start(ctx, listener.Addr())
@@ -35,12 +37,31 @@ func (s *Server) Listen(ctx context.Context) (wait func() error, err error) {
 	}
 	served := make(chan error, 1)
 	go func() {
+		var watching sync.WaitGroup
+		watching.Go(func() { s.watcher.Run(ctx) }) // its end closes the streams, which would hold up the drain
 		err := s.serve(ctx, listener, handler)
 		stop()
+		watching.Wait()
 		<-workers.Stopped()
 		served <- err
 	}()
 	return func() error { return <-served }, nil
+}
+
+func (s *Server) bind(ctx context.Context) (net.Listener, error) {
+	secure, err := s.tlsConfig()
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", s.Config.Addr)
+	if err != nil {
+		return nil, fmt.Errorf("POSTERN_ADDR: %w", err)
+	}
+	listener = impatientListener{Listener: listener, patience: stallTimeout}
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	return listener, nil
 }
 
 func (s *Server) start(ctx context.Context, bound net.Addr) (handler http.Handler, workers *jobs.Client, err error) {
@@ -51,6 +72,9 @@ func (s *Server) start(ctx context.Context, bound net.Addr) (handler http.Handle
 		if s.Config.URL, err = localOrigin(s.Config.Addr); err != nil {
 			return nil, nil, err
 		}
+	}
+	if s.Config.behindUnnamedProxy() {
+		s.Log.Warn("POSTERN_TRUSTED_PROXIES is not set, so all clients behind the proxy share its address and its limits on signing in")
 	}
 	if err := errors.Join(s.rememberURL(), s.registerTools()); err != nil {
 		return nil, nil, err
@@ -83,7 +107,7 @@ func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.
 	server.RegisterOnShutdown(spare.close)
 
 	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(impatientListener{Listener: listener, patience: stallTimeout}) }()
+	go func() { failed <- server.Serve(listener) }()
 	select {
 	case err := <-failed:
 		return errors.Join(err, server.Close())

@@ -9,7 +9,7 @@ import (
 func (s *Server) mountMCP(e *echo.Echo) error {
 	endpoint, err := mcp.New(mcp.Config{
 		URL: s.Config.URL, Version: Version(), AllowedOrigins: s.Config.AllowedOrigins, RateLimit: s.Config.RateLimit,
-		Tools: s.Tools, Authenticate: s.Credentials.Authenticate, Instructions: s.Lookup.Instructions,
+		Tools: s.Tools, Authenticate: s.Credentials.Authenticate, Watcher: s.watcher, Instructions: s.Lookup.Instructions,
 		Audit: s.Audit, Log: s.Log,
 	})
 	if err != nil {

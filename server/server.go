@@ -48,6 +48,7 @@ type Server struct {
 	// Tools is set by Listen.
 	Tools *tool.Registry
 
+	watcher *credential.Watcher
 	cluster *localpg.Cluster // nil with DATABASE_URL
 }
 
@@ -60,6 +61,7 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	}
 	s.Accounts = account.New(s.DB, account.Config{Furnish: record.Furnish, OpenSignUp: config.OpenSignUp, PasswordCost: config.PasswordCost})
 	s.Credentials = credential.New(s.DB)
+	s.watcher = credential.NewWatcher(s.DB, log)
 	s.Records = record.New(s.DB)
 	s.Lookup = lookup.New(s.Records, s.Accounts)
 	s.Transfer = transfer.New(s.DB, s.Records)

@@ -29,16 +29,23 @@ type Client struct {
 	url      string
 	revision string
 	header   http.Header
+	http     *http.Client
 }
 
 // New returns a client of the endpoint at url that speaks the modern revision.
 func New(t testing.TB, url, token string) Client {
-	return Client{t: t, url: url, revision: Modern}.With("Authorization", "Bearer "+token)
+	return Client{t: t, url: url, revision: Modern, http: http.DefaultClient}.With("Authorization", "Bearer "+token)
 }
 
 // In returns a copy of c that speaks another revision.
 func (c Client) In(revision string) Client {
 	c.revision = revision
+	return c
+}
+
+// Through returns a copy of c that makes its requests with client.
+func (c Client) Through(client *http.Client) Client {
+	c.http = client
 	return c
 }
 
@@ -75,6 +82,11 @@ func (c Client) Call(name string, arguments any) Response {
 // Request sends one request, with the headers and metadata that c's revision asks for.
 func (c Client) Request(method string, params map[string]any) Response {
 	c.t.Helper()
+	return c.send(c.compose(method, params))
+}
+
+func (c Client) compose(method string, params map[string]any) (string, io.Reader, http.Header) {
+	c.t.Helper()
 	header, all := http.Header{}, map[string]any{}
 	if c.revision == Modern {
 		header.Set("Mcp-Method", method)
@@ -91,7 +103,7 @@ func (c Client) Request(method string, params map[string]any) Response {
 	if err != nil {
 		c.t.Fatal(err)
 	}
-	return c.send(http.MethodPost, strings.NewReader(string(body)), header)
+	return http.MethodPost, strings.NewReader(string(body)), header
 }
 
 // Post sends body as it is.
@@ -108,6 +120,11 @@ func (c Client) Do(method string, body io.Reader) Response {
 
 func (c Client) send(method string, body io.Reader, header http.Header) Response {
 	c.t.Helper()
+	return c.read(c.open(method, body, header)) //nolint:bodyclose // read does
+}
+
+func (c Client) open(method string, body io.Reader, header http.Header) *http.Response {
+	c.t.Helper()
 	request, err := http.NewRequestWithContext(c.t.Context(), method, c.url, body)
 	if err != nil {
 		c.t.Fatal(err)
@@ -121,10 +138,15 @@ func (c Client) send(method string, body io.Reader, header http.Header) Response
 	maps.DeleteFunc(header, func(_ string, values []string) bool { return values[0] == "" })
 	request.Header, request.Host = header, header.Get("Host")
 
-	response, err := http.DefaultClient.Do(request)
+	response, err := c.http.Do(request)
 	if err != nil {
 		c.t.Fatal(err)
 	}
+	return response
+}
+
+func (c Client) read(response *http.Response) Response {
+	c.t.Helper()
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)
 	if err != nil {
