@@ -61,6 +61,9 @@ func (h *Handler) memberForm(c echo.Context, page func(views.Form, []roster.Role
 	if problem != nil {
 		return h.retry(c, problem, func(form views.Form) templ.Component { return page(form, roles) })
 	}
+	if usual, _ := access.BuiltIn(role); !principal(c).Rights.Cover(usual) {
+		role = access.ViewerRole
+	}
 	return h.render(c, http.StatusOK, page(views.Form{Values: url.Values{"role": {role}}}, roles))
 }
 

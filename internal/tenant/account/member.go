@@ -122,6 +122,9 @@ func (s *Service) manage(ctx context.Context, p access.Principal, permission acc
 }
 
 func grantable(r *roster.Roster, name string) (roster.Role, error) {
+	if name == "" {
+		return roster.Role{}, fault.New(fault.ValueInvalid, "Choose a role.").On("role")
+	}
 	role, err := r.RoleNamed(name)
 	if err != nil {
 		return role, err
