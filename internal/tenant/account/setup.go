@@ -9,6 +9,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/ratelimit"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
 
@@ -76,7 +77,7 @@ func (s *Service) SignUp(ctx context.Context, from netip.Addr, user NewUser, wor
 	if !s.config.OpenSignUp {
 		return Arrival{}, fault.New(fault.AccessDenied, "Sign-up is closed here. Ask a workspace's admin for an invitation.")
 	}
-	if err := s.spend(ctx, limitOf(signUps, "sign-up", network(from))); err != nil {
+	if err := s.spend(ctx, limitOf(signUps, "sign-up", ratelimit.Network(from).String())); err != nil {
 		return Arrival{}, err
 	}
 	return s.arrive(ctx, user, workspace, func(*db.Tx) error { return nil })

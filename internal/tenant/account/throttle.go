@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"net/netip"
 	"strings"
 	"time"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/ratelimit"
 	"github.com/postern-mcp/postern/internal/base/secret"
 )
 
@@ -33,13 +33,6 @@ func limitOf(most int, key ...string) limit {
 	return limit{key: secret.Hash(strings.Join(key, " ")), most: most}
 }
 
-// network is the unit that one person can be assumed to hold: with IPv6, a whole /64.
-func network(from netip.Addr) string {
-	from = from.Unmap()
-	prefix, _ := from.Prefix(min(from.BitLen(), 64)) // the length always fits
-	return prefix.String()
-}
-
 // limitsOn returns the limits on an attempt. A refused attempt does not count, so
 // one network cannot use up an account's allowance. Many networks can, but a
 // browser that has signed in before has an allowance of its own.
@@ -52,7 +45,7 @@ func limitsOn(tx *db.Tx, attempt Attempt, user User) ([]limit, error) {
 		return nil, err
 	}
 	email, _ := cleanEmail(attempt.Email) // what is not an address shares one count
-	from := network(attempt.From)
+	from := ratelimit.Network(attempt.From).String()
 	return []limit{limitOf(perGuesser, "guesser", from, email), limitOf(perNetwork, "network", from), limitOf(perAccount, "account", email)}, nil
 }
 
