@@ -39,10 +39,11 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	sweeps := newSweeper(config)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, sweeps)
+	river.AddWorker(workers, &indexer{records: config.Records})
 
 	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(config.DB.Drivers()), &river.Config{
 		Workers:         workers,
-		Queues:          map[string]river.QueueConfig{sweepQueue: {MaxWorkers: 1}},
+		Queues:          map[string]river.QueueConfig{sweepQueue: {MaxWorkers: 1}, river.QueueDefault: {MaxWorkers: 4}},
 		PeriodicJobs:    sweeps.schedule(),
 		SoftStopTimeout: config.DrainTimeout,
 		ErrorHandler:    failureLog{config.Log},

@@ -38,6 +38,7 @@ type sweeper struct {
 func newSweeper(c Config) *sweeper {
 	return &sweeper{sweeps: map[string]func(context.Context) error{
 		"trash":            c.Records.PurgeTrash,
+		"record indexes":   c.Records.IndexLarge,
 		"idempotency keys": func(ctx context.Context) error { return idempotency.Sweep(ctx, c.DB) },
 		"sessions":         c.Accounts.Sweep,
 		"uploads":          c.Transfer.Sweep,

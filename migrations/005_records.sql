@@ -64,3 +64,29 @@ CREATE TABLE idempotency_keys (
     PRIMARY KEY (workspace_id, credential_id, key_hash)
 );
 CALL open_to_tenants('idempotency_keys');
+
+CREATE EXTENSION IF NOT EXISTS pg_trgm;
+
+-- Under row-level security Postgres will not use a GIN index, because its operators are not
+-- leakproof. This runs as the owner instead, applies the policy's condition itself, and gives
+-- ids alone. It gives null if the column has no such index, or so many rows match that none would help.
+-- +goose StatementBegin
+CREATE FUNCTION key_candidates(key_table name, key_column name, test text, operand text) RETURNS uuid[]
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = public, pg_temp AS $$
+DECLARE
+    most bigint;
+    ids  uuid[];
+BEGIN
+    SELECT greatest(t.reltuples / 50, 100) INTO most FROM pg_index i JOIN pg_class t ON t.oid = i.indrelid
+    WHERE i.indexrelid = to_regclass(format('record_keys.%I', key_table || '_' || key_column || '_late')) AND i.indisvalid;
+    IF most IS NULL OR test NOT IN ('LIKE', '&&', '@>') THEN
+        RETURN NULL;
+    END IF;
+    EXECUTE format('SELECT ARRAY(SELECT id FROM record_keys.%I WHERE workspace_id = %L AND NOT trashed AND %I %s %L LIMIT %s)',
+        key_table, current_workspace(), key_column, test, operand, most) INTO ids;
+    RETURN CASE WHEN cardinality(ids) < most THEN ids END;
+END $$;
+-- +goose StatementEnd
+REVOKE ALL ON FUNCTION key_candidates FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION key_candidates TO postern_tenant;

@@ -107,7 +107,7 @@ func (s *Service) Aggregate(ctx context.Context, p access.Principal, q Query, ag
 
 	sql := fmt.Sprintf(aggregateQuery, by.key, m.currency, m.value, st.object.keyTable(), by.joins, where,
 		order, st.arg(q.Limit), st.arg(result.offset), by.label)
-	err = s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
+	err = st.send(func(batch *pgx.Batch) {
 		db.QueueAdHoc(batch, sql, st.args...).Query(func(rows pgx.Rows) (err error) {
 			result.Groups, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (group Group, err error) {
 				var key, label []byte

@@ -4,6 +4,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/jackc/pgx/v5"
+
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
@@ -16,6 +18,10 @@ type statement struct {
 	object *Object // as p sees it
 	people *people
 	args   []any
+	// send runs a look-up whose answer goes into the query.
+	send func(func(*pgx.Batch)) error
+	// narrowings is how many more conditions may be narrowed.
+	narrowings int
 }
 
 // arg returns the placeholder for a value.

@@ -1,7 +1,6 @@
 package record
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -176,13 +175,5 @@ func (st *statement) test(f field, operator Operator, operands []jsontext.Value)
 	if err != nil || f.via == nil {
 		return condition, err
 	}
-	return linksTo("k."+f.via.Column, f.via.Many, fmt.Sprintf("SELECT t.id FROM %s t WHERE NOT t.trashed AND (%s)", f.owner.keyTable(), condition)), nil
-}
-
-// linksTo returns the condition that a relation's column holds one of the ids that a query gives.
-func linksTo(column string, many bool, ids string) string {
-	if many {
-		return fmt.Sprintf("EXISTS (SELECT FROM unnest(%s) link WHERE link IN (%s))", column, ids)
-	}
-	return fmt.Sprintf("%s IN (%s)", column, ids)
+	return linksTo("k."+f.via.Column, f.via.Many, f.owner, condition), nil
 }

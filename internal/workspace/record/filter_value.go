@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -31,14 +32,31 @@ func (st *statement) operandKey(f field, operand jsontext.Value) (string, error)
 	return typeOf(&a).key(&a, stored), nil
 }
 
-func (st *statement) operandKeys(f field, operands []jsontext.Value) (placeholder string, err error) {
-	keys := make([]string, len(operands))
+func (st *statement) operandKeys(f field, operands []jsontext.Value) (keys []string, err error) {
+	keys = make([]string, len(operands))
 	for i, operand := range operands {
 		if keys[i], err = st.operandKey(f, operand); err != nil {
-			return "", err
+			return nil, err
 		}
 	}
-	return st.arg(keys) + "::text[]::" + typeOf(f.Attribute).sqlType + "[]", nil
+	return keys, nil
+}
+
+// arrayArg returns the placeholder for keys of f. With none it is an empty array, never NULL.
+func (st *statement) arrayArg(f field, keys []string) string {
+	return st.arg(append([]string{}, keys...)) + "::text[]::" + typeOf(f.Attribute).sqlType + "[]"
+}
+
+// holdsAny returns the condition that f is one of the keys or, if it is a list, has one.
+func (st *statement) holdsAny(f field, keys []string) (string, error) {
+	switch {
+	case f.IsList():
+		return st.narrowed(f, f.column()+" && "+st.arrayArg(f, keys), "&&", arrayLiteral(keys))
+	case len(keys) == 1: // only a plain equality lets an index give the rest in order
+		return f.column() + " = " + st.typedArg(keys[0], typeOf(f.Attribute).sqlType), nil
+	default:
+		return f.column() + " = ANY (" + st.arrayArg(f, keys) + ")", nil
+	}
 }
 
 func (st *statement) testValue(f field, operator Operator, operands []jsontext.Value) (string, error) {
@@ -47,7 +65,10 @@ func (st *statement) testValue(f field, operator Operator, operands []jsontext.V
 	}
 	if f.Type != Currency && f.Type != Datetime {
 		keys, err := st.operandKeys(f, operands)
-		return f.column() + " = ANY (" + keys + ")", err
+		if err != nil {
+			return "", err
+		}
+		return st.holdsAny(f, keys)
 	}
 	conditions := make([]string, len(operands))
 	for i, operand := range operands {
@@ -120,74 +141,35 @@ func (st *statement) testPart(f field, operator Operator, operand jsontext.Value
 	if err != nil {
 		return "", f.refuse(operand, err, fault.FilterInvalid)
 	}
+	var condition string
+	anywhere := "%" + likeEscaper.Replace(part) + "%"
 	switch column := f.column(); operator { //nolint:exhaustive // the rest is Contains
 	case StartsWith: // a range, because LIKE is not leakproof
 		return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", column, st.typedArg(part, "text"), st.typedArg(part+string(unicode.MaxRune), "text")), nil
 	case EndsWith:
-		return fmt.Sprintf("split_part(%s, chr(1), 1) LIKE %s", column, st.arg("%"+likeEscaper.Replace(part))), nil
+		condition = fmt.Sprintf("split_part(%s, chr(1), 1) LIKE %s", column, st.arg("%"+likeEscaper.Replace(part)))
 	default:
-		return column + " LIKE " + st.arg("%"+likeEscaper.Replace(part)+"%"), nil
+		condition = column + " LIKE " + st.arg(anywhere)
 	}
+	if utf8.RuneCountInString(part) < 3 { // the index holds trigrams
+		return condition, nil
+	}
+	return st.narrowed(f, condition, "LIKE", anywhere)
 }
 
 // testList has Is mean the same items in any order, Contains all of the operands, and AnyOf at least one.
 func (st *statement) testList(f field, operator Operator, operands []jsontext.Value) (string, error) {
 	keys, err := st.operandKeys(f, operands)
-	switch column := f.column(); operator { //nolint:exhaustive // the rest is Contains
-	case Is:
-		return column + " @> " + keys + " AND " + column + " <@ " + keys, err
-	case AnyOf:
-		return column + " && " + keys, err
-	default:
-		return column + " @> " + keys, err
+	if err != nil {
+		return "", err
 	}
-}
-
-// testRelation matches records by reference, unique value or title. The operators for a part of a text test the title.
-func (st *statement) testRelation(f field, operator Operator, operands []jsontext.Value) (string, error) {
-	names := make([]string, len(operands))
-	for i, operand := range operands {
-		stored, err := f.parseItem(operand, fault.FilterInvalid)
-		if err != nil {
-			return "", err
-		}
-		names[i] = textOf(stored)
+	if operator == AnyOf {
+		return st.holdsAny(f, keys)
 	}
-	target := st.titleAcross(f.Attribute)
-	if operator == AnyOf || operator == Is && !f.Many {
-		return linksTo(f.column(), f.Many, st.named(target.owner, names)), nil
-	}
-
-	conditions := make([]string, len(names))
-	for i, name := range names {
-		if _, isReference := referenceIn(name); isReference || operator == Is {
-			conditions[i] = linksTo(f.column(), f.Many, st.named(target.owner, names[i:i+1]))
-			continue
-		}
-		part, err := st.testPart(target, operator, operands[i])
-		if err != nil {
-			return "", err
-		}
-		conditions[i] = linksTo(f.column(), f.Many, fmt.Sprintf("SELECT t.id FROM %s t WHERE NOT t.trashed AND %s", target.owner.keyTable(), part))
-	}
+	items := st.arrayArg(f, keys)
+	condition := f.column() + " @> " + items
 	if operator == Is {
-		conditions = append(conditions, fmt.Sprintf("%s <@ ARRAY(%s)", f.column(), st.named(target.owner, names)))
+		condition += " AND " + f.column() + " <@ " + items
 	}
-	return allHold(conditions), nil
-}
-
-// named returns a query for the ids of the records that any of the names may mean.
-func (st *statement) named(target *Object, names []string) string {
-	wanted := lookups{}
-	for _, name := range names {
-		wanted.want(target, name)
-	}
-	queries := []string{"SELECT unnest(" + st.arg(wanted.keys(nil)) + "::text[]::uuid[])"}
-	for _, a := range target.handles() {
-		if keys := wanted.keys(a); len(keys) > 0 {
-			queries = append(queries, fmt.Sprintf("SELECT n.id FROM %s n WHERE NOT n.trashed AND n.%s = ANY (%s::text[]::%s[])",
-				target.keyTable(), a.Column, st.arg(keys), typeOf(a).sqlType))
-		}
-	}
-	return strings.Join(queries, " UNION ALL ")
+	return st.narrowed(f, condition, "@>", arrayLiteral(keys))
 }

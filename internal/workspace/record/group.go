@@ -54,7 +54,7 @@ func (st *statement) grouping(aggregate Aggregate, trashed bool) (grouping, erro
 
 	by.attribute, by.key = f.Attribute, f.column()
 	if f.via != nil {
-		by.joins = fmt.Sprintf("LEFT JOIN %s t ON t.id = k.%s AND NOT t.trashed", f.owner.keyTable(), f.via.Column)
+		by.joins = joinRecord(f.owner, "t", "k."+f.via.Column)
 	}
 	if f.IsList() { // a record counts under each of its items
 		by.key, by.joins = "item", by.joins+" LEFT JOIN LATERAL unnest("+f.column()+") item ON true"

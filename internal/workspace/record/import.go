@@ -291,8 +291,12 @@ func (im *importer) finish() error {
 	}
 	// The first queries should not have to wait for autovacuum to learn what the table holds.
 	if im.result.Created+im.result.Updated >= importChunkRows {
-		if err := im.tx.Unscoped(func() error { return im.tx.Exec("ANALYZE " + im.object.keyTable()).Error }); err != nil {
+		// It must not wait for an index that is being built, since that waits for this transaction.
+		if err := im.tx.Unscoped(func() error { return im.tx.Exec("ANALYZE (SKIP_LOCKED) " + im.object.keyTable()).Error }); err != nil {
 			return fmt.Errorf("analyse %s: %w", im.object.Name, err)
+		}
+		if err := im.tx.Enqueue(IndexJob{}); err != nil {
+			return err
 		}
 	}
 	return audit.Append(im.tx, im.p, audit.Change{

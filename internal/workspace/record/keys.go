@@ -15,7 +15,11 @@ import (
 // in a type whose comparisons are leakproof: under row-level security, Postgres
 // uses an index for no others. That rules out jsonb and numeric. No name in it comes from a user.
 
-func (o *Object) keyTable() string { return "record_keys.o_" + hex.EncodeToString(o.ID[:]) }
+const keySchema = "record_keys."
+
+func (o *Object) keyTable() string { return keySchema + o.keyTableName() }
+
+func (o *Object) keyTableName() string { return "o_" + hex.EncodeToString(o.ID[:]) }
 
 // keyColumns returns the attribute's key column, and the one beside it that aggregates need.
 func (a *Attribute) keyColumns() []db.Column {

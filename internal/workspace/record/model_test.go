@@ -8,28 +8,43 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/postern-mcp/postern/internal/workspace/record"
 )
 
-// The model holds each value as its place in one of these lists, which are in
-// sort order, or -1 for none. That makes every comparison one of integers.
+var modelCompanies = []string{`"Acme"`, `"Acme Labs"`, `"Globex"`, `"Labs"`}
+
+// The model holds each value as its places in one of these lists, which are in
+// sort order. That makes every comparison one of integers.
 var modelValues = map[string][]string{
-	"text":     {`"a"`, `"Ab"`, `"abc"`, `"b a"`, `"Ba"`, `"c"`},
-	"number":   {`-3`, `0`, `2`, `10`, `11`},
-	"date":     {`"1999-12-31"`, `"2026-01-09"`, `"2026-01-10"`, `"2026-10-01"`},
-	"datetime": {`"2026-01-01T10:00:00+05:00"`, `"2026-01-01T06:00:00Z"`, `"2026-01-01T06:00:00.5Z"`},
-	"money":    {`"-1 EUR"`, `"9.99 EUR"`, `"10 EUR"`},
-	"status":   {`"new"`, `"Active"`, `"done"`},
+	"text":           {`"a"`, `"Ab"`, `"abc"`, `"abc_d"`, `"abcxd"`, `"b abc"`, `"Ba"`},
+	"textarea":       {`"100%"`, `"1000 words"`, `"words"`},
+	"number":         {`-3`, `0`, `2.5`, `10`, `11`},
+	"rating":         {`0`, `3`, `5`},
+	"date":           {`"1999-12-31"`, `"2026-01-09"`, `"2026-01-10"`, `"2026-10-01"`},
+	"datetime":       {`"2026-01-01T10:00:00+05:00"`, `"2026-01-01T06:00:00Z"`, `"2026-01-01T06:00:00.5Z"`},
+	"money":          {`"-1 EUR"`, `"9.99 EUR"`, `"10 EUR"`},
+	"status":         {`"new"`, `"Active"`, `"done"`},
+	"tags":           {`"red"`, `"green"`, `"blue"`},
+	"company":        modelCompanies,
+	"suppliers":      modelCompanies,
+	"company.domain": {`"acme.example"`, `"acme.example.org"`, `"globex.example"`, `"labs.acme.example"`},
 }
 
 var (
-	modelAttributes = []string{"text", "number", "date", "datetime", "money", "status"}
-	modelNumbers    = []int{-3, 0, 2, 10, 11}
+	modelSorts      = []string{"text", "number", "rating", "date", "datetime", "money", "status", "company", "company.domain"}
+	modelAttributes = append([]string{"textarea", "tags", "suppliers"}, modelSorts...)
+	modelGroupings  = []string{"", "text", "number", "date", "status", "tags", "company", "suppliers", "company.domain"}
 )
+
+func modelAttribute(name string) *record.Attribute {
+	return cmp.Or(things.Attribute(name), &record.Attribute{Type: record.Text})
+}
 
 type modelRecord struct {
 	serial int
-	value  map[string]int
+	value  map[string][]int
 }
 
 type modelRule struct {
@@ -38,28 +53,45 @@ type modelRule struct {
 	operands  []int
 }
 
-func (r modelRule) holds(m modelRecord) bool {
-	value, operand := m.value[r.attribute], r.operands[0]
-	if value < 0 {
-		return slices.Contains([]record.Operator{record.IsEmpty, record.IsNot, record.NoneOf, record.NotContains}, r.operator)
-	}
-	text := func(i int) string { return strings.ToLower(strings.Trim(modelValues[r.attribute][i], `"`)) }
-	return map[record.Operator]bool{
-		record.Is: value == operand, record.IsNot: value != operand, record.IsNotEmpty: true,
-		record.LessThan: value < operand, record.LessOrEqual: value <= operand,
-		record.GreaterThan: value > operand, record.GreaterOrEqual: value >= operand,
-		record.AnyOf: slices.Contains(r.operands, value), record.NoneOf: !slices.Contains(r.operands, value),
-		record.Contains: strings.Contains(text(value), text(operand)), record.NotContains: !strings.Contains(text(value), text(operand)),
-		record.StartsWith: strings.HasPrefix(text(value), text(operand)), record.EndsWith: strings.HasSuffix(text(value), text(operand)),
-	}[r.operator]
+var modelOpposites = map[record.Operator]record.Operator{
+	record.IsNot: record.Is, record.NoneOf: record.AnyOf, record.IsEmpty: record.IsNotEmpty, record.NotContains: record.Contains,
 }
 
-func (r modelRule) rule() record.Rule {
-	known := modelValues[r.attribute]
-	if r.operator == record.AnyOf || r.operator == record.NoneOf {
-		return rule(r.attribute, r.operator, "["+known[r.operands[0]]+","+known[r.operands[1]]+"]")
+func (r modelRule) holds(m modelRecord) bool {
+	if positive, negated := modelOpposites[r.operator]; negated {
+		return !modelRule{r.attribute, positive, r.operands}.holds(m)
 	}
-	return rule(r.attribute, r.operator, known[r.operands[0]])
+	items := m.value[r.attribute]
+	if r.operator == record.Is {
+		return slices.Equal(items, r.operands)
+	}
+	text := func(i int) string { return strings.ToLower(strings.Trim(modelValues[r.attribute][i], `"`)) }
+	met := func(operand int) bool {
+		return slices.ContainsFunc(items, func(item int) bool {
+			return map[record.Operator]bool{
+				record.IsNotEmpty: true, record.AnyOf: item == operand,
+				record.LessThan: item < operand, record.LessOrEqual: item <= operand,
+				record.GreaterThan: item > operand, record.GreaterOrEqual: item >= operand,
+				record.Contains:   strings.Contains(text(item), text(operand)),
+				record.StartsWith: strings.HasPrefix(text(item), text(operand)), record.EndsWith: strings.HasSuffix(text(item), text(operand)),
+			}[r.operator]
+		})
+	}
+	if r.operator == record.AnyOf {
+		return slices.ContainsFunc(r.operands, met)
+	}
+	return !slices.ContainsFunc(r.operands, func(operand int) bool { return !met(operand) })
+}
+
+func modelJSON(attribute string, places []int) string {
+	var values []string
+	for _, place := range places {
+		values = append(values, modelValues[attribute][place])
+	}
+	if len(values) == 1 {
+		return values[0]
+	}
+	return "[" + strings.Join(values, ",") + "]"
 }
 
 func compareModels(sorts []record.Sort) func(a, b modelRecord) int {
@@ -72,8 +104,8 @@ func compareModels(sorts []record.Sort) func(a, b modelRecord) int {
 	return func(a, b modelRecord) int {
 		for _, sort := range sorts {
 			x, y := a.value[sort.Attribute], b.value[sort.Attribute]
-			if x != y {
-				return directed(cmp.Compare(x, y), sort.Descending || x < 0 || y < 0) // none is last
+			if order := slices.Compare(x, y); order != 0 {
+				return directed(order, sort.Descending || x == nil || y == nil) // none is last
 			}
 		}
 		return directed(cmp.Compare(a.serial, b.serial), len(sorts) > 0 && sorts[0].Descending)
@@ -82,15 +114,31 @@ func compareModels(sorts []record.Sort) func(a, b modelRecord) int {
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
 
+// pickPlaces returns one of an attribute's values, or if several is set, maybe two.
+func pickPlaces(random *rand.Rand, attribute string, several bool) []int {
+	places := random.Perm(len(modelValues[attribute]))[:2]
+	if !several || random.IntN(2) == 0 {
+		return places[:1]
+	}
+	slices.Sort(places)
+	return places
+}
+
 func (f *fixture) storeModels(random *rand.Rand) []modelRecord {
+	for i, name := range modelCompanies {
+		f.create("companies", `{"name":%s,"domain":%s}`, name, modelValues["company.domain"][i])
+	}
 	models, data := make([]modelRecord, 60), make([]string, 60)
 	for i := range models {
-		models[i], data[i] = modelRecord{serial: i, value: map[string]int{}}, fmt.Sprintf(`{"name":"%d"`, i)
+		value := map[string][]int{}
+		models[i], data[i] = modelRecord{serial: i, value: value}, fmt.Sprintf(`{"name":"%d"`, i)
 		for _, name := range modelAttributes {
-			if models[i].value[name] = random.IntN(len(modelValues[name])+1) - 1; models[i].value[name] >= 0 {
-				data[i] += fmt.Sprintf(`,%q:%s`, name, modelValues[name][models[i].value[name]])
+			if a := things.Attribute(name); a != nil && random.IntN(5) > 0 {
+				value[name] = pickPlaces(random, name, a.IsList())
+				data[i] += fmt.Sprintf(`,%q:%s`, name, modelJSON(name, value[name]))
 			}
 		}
+		value["company.domain"] = value["company"]
 		data[i] += "}"
 	}
 	written := f.write(f.owner, record.Write{Action: record.Create, Object: "things", Items: items(data...)})
@@ -104,12 +152,14 @@ func randomQuery(random *rand.Rand, models []modelRecord) (record.Query, []model
 	var rules []modelRule
 	for range random.IntN(4) {
 		name := pick(random, modelAttributes)
-		known := len(modelValues[name])
-		r := modelRule{name, pick(random, things.Attribute(name).Operators()), []int{random.IntN(known), random.IntN(known)}}
-		rules, q.Filter.Rules = append(rules, r), append(q.Filter.Rules, r.rule())
+		operator := pick(random, modelAttribute(name).Operators())
+		positive := cmp.Or(modelOpposites[operator], operator)
+		several := positive == record.AnyOf || modelAttribute(name).IsList() && (positive == record.Is || positive == record.Contains)
+		r := modelRule{name, operator, pickPlaces(random, name, several)}
+		rules, q.Filter.Rules = append(rules, r), append(q.Filter.Rules, rule(name, operator, modelJSON(name, r.operands)))
 	}
 	for range random.IntN(4) {
-		q.Sorts = append(q.Sorts, record.Sort{Attribute: pick(random, modelAttributes), Descending: random.IntN(2) == 0})
+		q.Sorts = append(q.Sorts, record.Sort{Attribute: pick(random, modelSorts), Descending: random.IntN(2) == 0})
 	}
 	matches := slices.DeleteFunc(slices.Clone(models), func(m modelRecord) bool {
 		if q.Filter.Combinator == record.Or && len(rules) > 0 {
@@ -121,23 +171,63 @@ func randomQuery(random *rand.Rand, models []modelRecord) (record.Query, []model
 	return q, matches
 }
 
-func sumsByStatus(matches []modelRecord) string {
-	var groups []string
-	for _, status := range []int{0, 1, 2, -1} {
-		members, sum := 0, 0
-		for _, m := range matches {
-			if m.value["status"] != status {
-				continue
-			}
-			if members++; m.value["number"] >= 0 {
-				sum += modelNumbers[m.value["number"]]
-			}
+// modelGroups returns each group's size and measure, by its key as JSON.
+func modelGroups(matches []modelRecord, aggregate record.Aggregate) map[string]string {
+	members := map[string][]modelRecord{}
+	if aggregate.GroupBy == "" {
+		members["null"] = nil
+	}
+	for _, m := range matches {
+		if m.value[aggregate.GroupBy] == nil {
+			members["null"] = append(members["null"], m)
 		}
-		if members > 0 {
-			groups = append(groups, fmt.Sprintf("%s=%d", append([]string{"null"}, modelValues["status"]...)[status+1], sum))
+		for _, place := range m.value[aggregate.GroupBy] {
+			key := modelValues[aggregate.GroupBy][place]
+			members[key] = append(members[key], m)
 		}
 	}
-	return strings.Join(groups, " ")
+	groups := map[string]string{}
+	for key, group := range members {
+		var numbers []decimal.Decimal
+		for _, m := range group {
+			for _, place := range m.value[aggregate.Attribute] {
+				numbers = append(numbers, decimal.RequireFromString(strings.Trim(modelValues[aggregate.Attribute][place], `" EUR`)))
+			}
+		}
+		groups[key] = fmt.Sprint(len(group), " ", modelMeasure(aggregate.Measure, numbers))
+	}
+	return groups
+}
+
+func modelMeasure(measure record.Measure, numbers []decimal.Decimal) string {
+	switch {
+	case measure == record.Count:
+		return fmt.Sprint(len(numbers))
+	case measure == record.Sum:
+		return decimal.Sum(decimal.Zero, numbers...).String()
+	case len(numbers) == 0:
+		return "null"
+	}
+	of := map[record.Measure]func(decimal.Decimal, ...decimal.Decimal) decimal.Decimal{record.Avg: decimal.Avg, record.Min: decimal.Min, record.Max: decimal.Max}
+	return of[measure](numbers[0], numbers[1:]...).Round(4).String()
+}
+
+// storedGroups is modelGroups from the database.
+func (f *fixture) storedGroups(filter record.Filter, aggregate record.Aggregate) map[string]string {
+	result, err := f.records.Aggregate(f.t.Context(), f.owner, record.Query{Object: "things", Filter: filter}, aggregate)
+	f.check(err)
+	groups := map[string]string{}
+	for _, group := range result.Groups {
+		key, value := canonical(group.Key), "null"
+		if group.Label != "" {
+			key = canonical(group.Label)
+		}
+		if group.Value != nil {
+			value = decimal.RequireFromString(string(group.Value)).Round(4).String()
+		}
+		groups[key] = fmt.Sprint(group.Count, " ", value)
+	}
+	return groups
 }
 
 func TestQueriesAgreeWithAPlainModel(t *testing.T) {
@@ -146,7 +236,11 @@ func TestQueriesAgreeWithAPlainModel(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	models := f.storeModels(random)
 
-	for range 250 {
+	const rounds = 300
+	for round := range rounds {
+		if round == rounds/2 {
+			f.check(f.records.IndexAll(t.Context()))
+		}
 		q, matches := randomQuery(random, models)
 		var want []string
 		for _, m := range matches[min(q.Offset, len(matches)):] {
@@ -155,9 +249,12 @@ func TestQueriesAgreeWithAPlainModel(t *testing.T) {
 		if got, total := f.paged(q); !slices.Equal(got, want) || total != len(matches) {
 			t.Fatalf("%s\n got %v of %d\nwant %v of %d", canonical(q), got, total, want, len(matches))
 		}
-		sums := f.grouped(record.Query{Object: "things", Filter: q.Filter}, record.Aggregate{Measure: record.Sum, Attribute: "number", GroupBy: "status"})
-		if want := sumsByStatus(matches); sums != want {
-			t.Fatalf("%s\n got sums %s\nwant sums %s", canonical(q.Filter), sums, want)
+		aggregate := record.Aggregate{
+			Measure:   pick(random, []record.Measure{record.Count, record.Sum, record.Avg, record.Min, record.Max}),
+			Attribute: pick(random, []string{"number", "rating", "money"}), GroupBy: pick(random, modelGroupings),
+		}
+		if got, want := canonical(f.storedGroups(q.Filter, aggregate)), canonical(modelGroups(matches, aggregate)); got != want {
+			t.Fatalf("%+v of %s\n got %s\nwant %s", aggregate, canonical(q.Filter), got, want)
 		}
 	}
 }

@@ -72,13 +72,17 @@ func (s *Service) begin(ctx context.Context, p access.Principal, q *Query) (*sta
 		q.Limit = DefaultLimit
 	}
 	st := &statement{p: p, schema: sch, object: object.seenBy(p)}
-	st.people = newPeople(p, func(queue func(*pgx.Batch)) error { return s.db.TenantBatch(ctx, p.Workspace.ID, queue) })
+	st.send = func(queue func(*pgx.Batch)) error { return s.db.TenantBatch(ctx, p.Workspace.ID, queue) }
+	st.people = newPeople(p, st.send)
+	if !q.Trashed { // the late indexes leave the trash out
+		st.narrowings = maxNarrowings
+	}
 	st.arg(p.Workspace.ID) // $1, as recordColumns and recordWithID expect
 	where, err := st.where(q.Filter, q.Trashed)
 	return st, "k.workspace_id = $1 AND " + where, err
 }
 
-// Query returns one page of the records that p may read, and their number, in one round trip.
+// Query returns one page of the records that p may read, and their number.
 func (s *Service) Query(ctx context.Context, p access.Principal, q Query) (Page, error) {
 	st, where, err := s.begin(ctx, p, &q)
 	if err != nil {
@@ -90,7 +94,7 @@ func (s *Service) Query(ctx context.Context, p access.Principal, q Query) (Page,
 		return Page{}, err
 	}
 	page := Page{Object: st.object, listing: q.listing()}
-	err = s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
+	err = st.send(func(batch *pgx.Batch) {
 		db.QueueAdHoc(batch, sql, st.args...).Query(func(rows pgx.Rows) error {
 			for rows.Next() {
 				var place []*string
@@ -102,21 +106,24 @@ func (s *Service) Query(ctx context.Context, p access.Principal, q Query) (Page,
 			}
 			return rows.Err()
 		})
-		batch.Queue(fmt.Sprintf("SELECT count(*) FROM %s k WHERE %s", st.object.keyTable(), where), countArgs...).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&page.Total) })
 	})
+	page.Total, page.HasMore = len(page.Records), len(page.Records) > q.Limit
+	page.Records = page.Records[:min(len(page.Records), q.Limit)]
+	if alone := !page.HasMore && q.Offset == 0 && q.Cursor == ""; err == nil && !alone {
+		err = st.send(func(batch *pgx.Batch) {
+			db.QueueAdHoc(batch, fmt.Sprintf("SELECT count(*) FROM %s k WHERE %s", st.object.keyTable(), where), countArgs...).
+				QueryRow(func(row pgx.Row) error { return row.Scan(&page.Total) })
+		})
+	}
 	if err != nil {
 		return Page{}, fmt.Errorf("query %s: %w", q.Object, err)
-	}
-	if page.HasMore = len(page.Records) > q.Limit; page.HasMore {
-		page.Records = page.Records[:q.Limit]
 	}
 	return page, nil
 }
 
 // pageOf returns the query for a page and one record more. Records with a value for the
-// first key are read apart from those with none: an index gives each part in order, in
-// either direction, but cannot put the empty ones last when it is read backwards.
+// first key are read first, and those with none only if the page still has room: an index gives
+// each part in order, in either direction, but cannot put the empty ones last when it is read backwards.
 func (st *statement) pageOf(q Query, where string) (string, error) {
 	keys, err := st.order(q.Sorts)
 	if err != nil {
@@ -131,8 +138,10 @@ func (st *statement) pageOf(q Query, where string) (string, error) {
 	}
 
 	selected, texts := make([]string, len(keys)), make([]string, len(keys))
+	var joins strings.Builder
 	for i, key := range keys {
 		selected[i], texts[i] = fmt.Sprintf("%s AS s%d", key.expr, i), fmt.Sprintf("s%d::text", i)
+		joins.WriteString(key.joins)
 	}
 	filled := slices.Clone(keys)
 	filled[0].nullable = false
@@ -141,8 +150,8 @@ func (st *statement) pageOf(q Query, where string) (string, error) {
 		if from != nil {
 			condition += " AND " + st.after(filled, from)
 		}
-		return fmt.Sprintf("(SELECT k.id, %s FROM %s k WHERE %s AND %s ORDER BY %s LIMIT %s)",
-			strings.Join(selected, ", "), st.object.keyTable(), where, condition, orderBy(filled), reach)
+		return fmt.Sprintf("(SELECT k.id, %s FROM %s k %s WHERE %s AND %s ORDER BY %s LIMIT %s)",
+			strings.Join(selected, ", "), st.object.keyTable(), &joins, where, condition, orderBy(filled), reach)
 	}
 
 	var parts string
@@ -152,7 +161,8 @@ func (st *statement) pageOf(q Query, where string) (string, error) {
 	case place != nil && place[0] == nil:
 		parts = part(first.expr+" IS NULL", place)
 	default:
-		parts = part(first.expr+" IS NOT NULL", place) + " UNION ALL " + part(first.expr+" IS NULL", nil)
+		parts = "WITH filled AS " + part(first.expr+" IS NOT NULL", place) + " TABLE filled UNION ALL " +
+			part(first.expr+" IS NULL AND (SELECT count(*) FROM filled) < "+reach, nil)
 	}
 	return fmt.Sprintf("SELECT %s, ARRAY[%s] FROM (SELECT * FROM (%s) parts ORDER BY %s LIMIT %s OFFSET %s) w %s ORDER BY %[4]s",
 		recordColumns, strings.Join(texts, ", "), parts, orderBy(keys), st.arg(q.Limit+1), st.arg(q.Offset), recordWithID), nil

@@ -20,6 +20,7 @@ type Sort struct {
 // sortKey is one term of an ORDER BY.
 type sortKey struct {
 	expr, sqlType string
+	joins         string
 	descending    bool
 	nullable      bool
 }
@@ -30,7 +31,7 @@ func (st *statement) order(sorts []Sort) ([]sortKey, error) {
 		return nil, fault.New(fault.TooLarge, "A query sorts on at most %d attributes.", MaxSorts)
 	}
 	keys := make([]sortKey, 0, len(sorts)+1)
-	for _, sort := range sorts {
+	for i, sort := range sorts {
 		f, err := st.field(sort.Attribute)
 		if err != nil {
 			return nil, err
@@ -38,7 +39,7 @@ func (st *statement) order(sorts []Sort) ([]sortKey, error) {
 		if !f.isSingle() || !f.IsSortable() {
 			return nil, fault.New(fault.FilterInvalid, "%s cannot be sorted on, because it is a list or a long text.", f.path())
 		}
-		key := st.sortKey(f)
+		key := st.sortKey(f, fmt.Sprint("j", i))
 		key.descending = sort.Descending
 		keys = append(keys, key)
 	}
@@ -46,20 +47,28 @@ func (st *statement) order(sorts []Sort) ([]sortKey, error) {
 	return append(keys, sortKey{expr: "k.id", sqlType: "uuid", descending: len(sorts) > 0 && sorts[0].Descending}), nil
 }
 
-// sortKey orders a link by its label, if the principal may see that.
-func (st *statement) sortKey(f field) sortKey {
-	key := sortKey{expr: f.column(), sqlType: typeOf(f.Attribute).sqlType, nullable: f.via != nil || !f.IsSystem() || f.Type == User}
-	switch {
+// sortKey orders a link by its label, if the principal may see that. A record in the trash has none.
+// It joins under aliases that start with prefix, so that Postgres can start from the other table's index.
+func (st *statement) sortKey(f field, prefix string) sortKey {
+	key := sortKey{expr: "k." + f.Column, sqlType: typeOf(f.Attribute).sqlType, nullable: f.via != nil || !f.IsSystem() || f.Type == User}
+	if f.via != nil {
+		key.joins, key.expr = joinRecord(f.owner, prefix+"t", "k."+f.via.Column), prefix+"t."+f.Column
+	}
+	switch label := prefix + "n"; {
 	case f.Type == Relation:
 		title := st.titleAcross(f.Attribute)
-		key.expr, key.sqlType = fmt.Sprintf("(SELECT n.%s FROM %s n WHERE n.id = %s)", title.Column, title.owner.keyTable(), key.expr), "text"
+		key.joins += joinRecord(title.owner, label, key.expr)
+		key.expr, key.sqlType = label+"."+title.Column, "text"
 	case f.Type == User && st.p.May(access.ReadPeople):
-		key.expr, key.sqlType = fmt.Sprintf("(SELECT lower(m.name) FROM members m WHERE m.id = %s)", key.expr), "text"
-	}
-	if f.via != nil {
-		key.expr = fmt.Sprintf("(SELECT %s FROM %s t WHERE t.id = k.%s AND NOT t.trashed)", key.expr, f.owner.keyTable(), f.via.Column)
+		key.joins += fmt.Sprintf(" LEFT JOIN members %s ON %[1]s.workspace_id = $1 AND %[1]s.id = %s", label, key.expr)
+		key.expr, key.sqlType = "lower("+label+".name)", "text"
 	}
 	return key
+}
+
+// joinRecord joins the keys of the record with the given id, unless it is in the trash.
+func joinRecord(o *Object, alias, id string) string {
+	return fmt.Sprintf(" LEFT JOIN %s %s ON %[2]s.workspace_id = $1 AND %[2]s.id = %s AND NOT %[2]s.trashed", o.keyTable(), alias, id)
 }
 
 // orderBy lists the keys under their aliases s0, s1 and so on.
