@@ -39,12 +39,13 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	sweeps := newSweeper(config)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, sweeps)
+	river.AddWorker(workers, &tallier{db: config.DB})
 	river.AddWorker(workers, &indexer{records: config.Records})
 
 	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(config.DB.Drivers()), &river.Config{
 		Workers:         workers,
-		Queues:          map[string]river.QueueConfig{sweepQueue: {MaxWorkers: 1}, river.QueueDefault: {MaxWorkers: 4}},
-		PeriodicJobs:    sweeps.schedule(),
+		Queues:          map[string]river.QueueConfig{sweepQueue: {MaxWorkers: 1}, tallyQueue: {MaxWorkers: 1}, river.QueueDefault: {MaxWorkers: 4}},
+		PeriodicJobs:    append(sweeps.schedule(), tallySchedule()),
 		SoftStopTimeout: config.DrainTimeout,
 		ErrorHandler:    failureLog{config.Log},
 		Logger:          slog.New(warningsOnly{config.Log.Handler()}),

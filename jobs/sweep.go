@@ -7,6 +7,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/idempotency"
 )
 
@@ -37,6 +38,7 @@ type sweeper struct {
 
 func newSweeper(c Config) *sweeper {
 	return &sweeper{sweeps: map[string]func(context.Context) error{
+		"activity":         func(ctx context.Context) error { return audit.Sweep(ctx, c.DB) },
 		"trash":            c.Records.PurgeTrash,
 		"record indexes":   c.Records.IndexLarge,
 		"idempotency keys": func(ctx context.Context) error { return idempotency.Sweep(ctx, c.DB) },

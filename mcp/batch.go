@@ -43,7 +43,7 @@ func (e *Endpoint) answerBatch(x *exchange, body []byte) reply {
 // answerMember charges for each member but the first, which the request itself paid for.
 func (e *Endpoint) answerMember(x *exchange, member jsontext.Value, paid bool) reply {
 	if !paid {
-		if refusal := e.limiter.spend(x); refusal != nil {
+		if refusal := e.spend(x); refusal != nil {
 			var m message
 			if json.Unmarshal(member, &m) == nil && m.ID == nil {
 				return reply{status: http.StatusAccepted}

@@ -156,7 +156,7 @@ func (e *Endpoint) admit(x *exchange, w http.ResponseWriter) ([]byte, *failure) 
 	if x.principal, refusal = e.authenticate(x); refusal != nil {
 		return nil, refusal
 	}
-	if refusal = e.limiter.spend(x); refusal != nil {
+	if refusal = e.spend(x); refusal != nil {
 		return nil, refusal
 	}
 	if x.view, refusal = parseView(x.request.URL); refusal != nil || x.wantsStream() {

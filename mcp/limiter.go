@@ -9,6 +9,8 @@ import (
 	"github.com/google/uuid"
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/time/rate"
+
+	"github.com/postern-mcp/postern/internal/tenant/audit"
 )
 
 // trackedCredentials bounds the limiter's memory, to about 15 MB. Past it, the
@@ -27,14 +29,17 @@ func newLimiter(perMinute, tracked int) (*limiter, error) {
 }
 
 // spend charges x's credential for one message.
-func (l *limiter) spend(x *exchange) *failure {
-	wait := l.take(x.principal.CredentialID(), time.Now())
+func (e *Endpoint) spend(x *exchange) *failure {
+	wait := e.limiter.take(x.principal.CredentialID(), time.Now())
 	if wait == 0 {
 		return nil
 	}
+	if err := e.config.Audit.Rebuff(x.request.Context(), x.principal, audit.RateLimited); err != nil {
+		e.logFailure(x.request.Context(), "audit a rate limit", err)
+	}
 	x.header.Set("Retry-After", strconv.Itoa(wait))
 	return httpFailure(http.StatusTooManyRequests,
-		"This credential is over its limit of %d requests a minute. Try again in %d s.", l.perMinute, wait)
+		"This credential is over its limit of %d requests a minute. Try again in %d s.", e.limiter.perMinute, wait)
 }
 
 // take returns 0 if it took a token, and else the seconds until there will be one.

@@ -3,12 +3,13 @@ package server
 import (
 	"github.com/labstack/echo/v4"
 
+	"github.com/postern-mcp/postern/internal/workspace/activity"
 	"github.com/postern-mcp/postern/web"
 )
 
 func (s *Server) mountWeb(e *echo.Echo) error {
 	pages := &web.Handler{
-		URL: s.Config.URL, Log: s.Log,
+		URL: s.Config.URL, Log: s.Log, Activity: activity.New(s.DB, s.Records),
 		Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Transfer: s.Transfer, Tools: s.Tools,
 	}
 	return pages.Mount(e)

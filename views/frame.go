@@ -84,5 +84,6 @@ func accessLinks(ctx context.Context) []NavLink {
 	if p.May(access.ManageRoles) {
 		links = append(links, NavLink{Link{"Roles", here(ctx, "roles")}, IconShield})
 	}
-	return append(links, NavLink{Link{"API keys", here(ctx, "keys")}, IconKey})
+	links = append(links, NavLink{Link{"API keys", here(ctx, "keys")}, IconKey})
+	return append(links, NavLink{Link{"Activity", here(ctx, "activity")}, IconClock})
 }

@@ -49,4 +49,5 @@ func (h *Handler) workspaceRoutes(g *echo.Group) {
 	h.memberRoutes(g)
 	h.roleRoutes(g)
 	h.keyRoutes(g)
+	h.activityRoutes(g)
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/workspace/activity"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/transfer"
 	"github.com/postern-mcp/postern/mcp/tool"
@@ -26,6 +27,7 @@ type Handler struct {
 	URL         *url.URL
 	Log         *slog.Logger
 	Accounts    *account.Service
+	Activity    *activity.Service
 	Credentials *credential.Service
 	Records     *record.Service
 	Transfer    *transfer.Service

@@ -67,7 +67,7 @@ func accept(tx *db.Tx, user User, token string) (workspace access.Workspace, err
 			return fmt.Errorf("spend an invitation: %w", err)
 		}
 		workspace, r.Actor = invitation.Workspace, member.In(invitation.Workspace)
-		return r.Audit("invitation.accept", invitation.ref(), member.Ref(), invitation.Role.Ref())
+		return r.AuditDetails("invitation.accept", invitation.details(), invitation.ref(), member.Ref(), invitation.Role.Ref())
 	})
 	return workspace, err
 }

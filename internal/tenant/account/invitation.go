@@ -60,7 +60,7 @@ func (s *Service) Invite(ctx context.Context, p access.Principal, email, roleNam
 		if invitation, err = openInvitation(r, id); err != nil {
 			return err
 		}
-		return r.Audit("invitation.create", invitation.ref(), role.Ref())
+		return r.AuditDetails("invitation.create", invitation.details(), invitation.ref(), role.Ref())
 	})
 	if err != nil {
 		return Invitation{}, "", err
@@ -120,7 +120,7 @@ func withdraw(r *roster.Roster, invitations ...Invitation) error {
 		if err := r.Tx.Exec(`DELETE FROM invitations WHERE id = ?`, invitation.ID).Error; err != nil {
 			return fmt.Errorf("withdraw an invitation: %w", err)
 		}
-		if err := r.Audit("invitation.withdraw", invitation.ref()); err != nil {
+		if err := r.AuditDetails("invitation.withdraw", invitation.details(), invitation.ref()); err != nil {
 			return err
 		}
 	}

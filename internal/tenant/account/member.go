@@ -11,6 +11,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/label"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
 )
 
@@ -74,7 +75,7 @@ func (s *Service) AddServiceMember(ctx context.Context, p access.Principal, name
 		if member, err = insertMember(r, User{Name: name}, role); err != nil {
 			return err
 		}
-		return r.Audit("member.add", member.Ref(), role.Ref())
+		return r.AuditDetails("member.add", audit.Is("role", role.Name), member.Ref(), role.Ref())
 	})
 	return member, err
 }
@@ -104,7 +105,7 @@ func (s *Service) ChangeRole(ctx context.Context, p access.Principal, id uuid.UU
 		if err := r.Tx.Exec(`UPDATE members SET role_id = ? WHERE id = ?`, role.ID, id).Error; err != nil {
 			return fmt.Errorf("change a member's role: %w", err)
 		}
-		if err := r.Audit("member.change_role", member.Ref(), role.Ref()); err != nil {
+		if err := r.AuditDetails("member.change_role", audit.Moved("role", member.Role.Name, role.Name), member.Ref(), role.Ref()); err != nil {
 			return err
 		}
 		return withdrawUnbacked(r)

@@ -79,7 +79,7 @@ func (o Operator) AddMember(ctx context.Context, workspace access.Workspace, use
 			return err
 		}
 		p = member.In(workspace)
-		return r.Audit("member.add", member.Ref(), role.Ref())
+		return r.AuditDetails("member.add", audit.Is("role", role.Name), member.Ref(), role.Ref())
 	})
 	return p, err
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/label"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
 )
@@ -83,7 +84,7 @@ func (s *Service) CreateRole(ctx context.Context, p access.Principal, name strin
 		if role, err = saveRole(r, roster.Role{ID: db.NewID(), Name: name, Rights: rights}); err != nil {
 			return err
 		}
-		return r.Audit("role.create", role.Ref())
+		return r.AuditDetails("role.create", roleDetails(roster.Role{}, role), role.Ref())
 	})
 	return role, err
 }
@@ -96,10 +97,11 @@ func (s *Service) UpdateRole(ctx context.Context, p access.Principal, id uuid.UU
 		if err != nil {
 			return err
 		}
+		was := r.Roles[i]
 		if r.Roles[i], err = saveRole(r, roster.Role{ID: id, Name: name, Rights: rights}); err != nil {
 			return err
 		}
-		if err := r.Audit("role.update", r.Roles[i].Ref()); err != nil {
+		if err := r.AuditDetails("role.update", roleDetails(was, r.Roles[i]), r.Roles[i].Ref()); err != nil {
 			return err
 		}
 		return withdrawUnbacked(r)
@@ -130,7 +132,7 @@ func (s *Service) DeleteRole(ctx context.Context, p access.Principal, id uuid.UU
 		if err != nil {
 			return fmt.Errorf("delete a role: %w", err)
 		}
-		return r.Audit("role.delete", uses[i].Ref())
+		return r.AuditDetails("role.delete", audit.Is("name", uses[i].Name), uses[i].Ref())
 	})
 }
 

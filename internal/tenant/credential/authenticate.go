@@ -11,6 +11,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
 )
 
@@ -76,11 +77,15 @@ func (s *Service) Authenticate(ctx context.Context, token string) (access.Princi
 	case err != nil:
 		return access.Principal{}, fmt.Errorf("authenticate: %w", err)
 	case !found.exists:
-		return access.Principal{}, errBadToken
+		return access.Principal{}, s.refuseDead(ctx, hash)
 	case due:
 		s.noted.Add(hash, time.Now())
 	}
-	return found.principal()
+	p, err := found.principal()
+	if fault.CodeOf(err) == fault.Unauthenticated {
+		err = s.rebuff(ctx, p, audit.CredentialBlocked, err)
+	}
+	return p, err
 }
 
 type principalRow struct {

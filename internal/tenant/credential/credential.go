@@ -13,12 +13,14 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
 )
 
 // Service manages the credentials of every workspace.
 type Service struct {
-	db *db.DB
+	db  *db.DB
+	log *audit.Log
 	// noted is when this replica last recorded each secret's use. It decides nothing about access.
 	noted *lru.Cache[secret.Digest, time.Time]
 }
@@ -26,7 +28,7 @@ type Service struct {
 // New returns a Service on database.
 func New(database *db.DB) *Service {
 	noted, _ := lru.New[secret.Digest, time.Time](notedSecrets) // fails only for a size below 1
-	return &Service{db: database, noted: noted}
+	return &Service{db: database, log: audit.NewLog(database), noted: noted}
 }
 
 // Kind tells how a credential was granted.

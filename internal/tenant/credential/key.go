@@ -150,7 +150,7 @@ func issue(r *roster.Roster, id uuid.UUID, action string) (Issued, error) {
 	if err != nil {
 		return Issued{}, err
 	}
-	return Issued{Credential: c, Token: token}, r.Audit(action, c.Ref(), c.Member.Ref())
+	return Issued{Credential: c, Token: token}, r.AuditDetails(action, keyDetails(c), c.Ref(), c.Member.Ref())
 }
 
 func expiry(policy access.Policy, lifetime time.Duration) (at *time.Time, err error) {

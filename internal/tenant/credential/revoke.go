@@ -25,12 +25,10 @@ func (s *Service) Revoke(ctx context.Context, p access.Principal, id uuid.UUID) 
 
 // The functions below are steps in a change to members or roles, which has authorised itself.
 
-// End revokes c and erases its secrets.
+// End revokes c. Its secrets' hashes stay, so that an attempt to use one can be audited.
 func End(r *roster.Roster, c Credential, why Reason) error {
-	err := r.Tx.Exec(`
-		WITH erased AS (DELETE FROM credential_secrets WHERE credential_id = ?)
-		UPDATE credentials SET revoked_at = now(), revoked_for = ?, revoked_by = ? WHERE id = ?`,
-		c.ID, why, db.NullID(r.Actor.Member.ID), c.ID).Error
+	err := r.Tx.Exec(`UPDATE credentials SET revoked_at = now(), revoked_for = ?, revoked_by = ? WHERE id = ?`,
+		why, db.NullID(r.Actor.Member.ID), c.ID).Error
 	if err != nil {
 		return fmt.Errorf("revoke %s: %w", c.Ref(), err)
 	}

@@ -75,9 +75,8 @@ func DropToken(tx *db.Tx, connection uuid.UUID, token secret.Digest) error {
 func Disconnect(tx *db.Tx, connection uuid.UUID, why Reason) error {
 	var ended []struct{ WorkspaceID, MemberID uuid.UUID }
 	err := tx.Raw(`
-		WITH erased AS (DELETE FROM credential_secrets WHERE credential_id = ?)
 		UPDATE credentials c SET revoked_at = now(), revoked_for = ? WHERE id = ? AND `+credentialLives+` RETURNING workspace_id, member_id`,
-		connection, why, connection).Scan(&ended).Error
+		why, connection).Scan(&ended).Error
 	if err != nil {
 		return fmt.Errorf("end a connection: %w", err)
 	}

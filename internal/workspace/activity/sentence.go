@@ -1,0 +1,102 @@
+package activity
+
+import (
+	"strings"
+
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
+)
+
+// sentences tell each action. Between bars is a slot that view.fill knows.
+var sentences = map[string]string{
+	"activity.export":           "Exported activity",
+	"activity.retention":        "Changed how long activity is kept",
+	"connection.change":         "Changed the access of |connection|",
+	"connection.code_replayed":  "Lost the connection |connection|, because its sign-in code was used twice",
+	"connection.create":         "Connected |connection|",
+	"connection.refresh_reused": "Lost the connection |connection|, because an old refresh token was used again",
+	"connection.revoke":         "Revoked the connection |connection| of |user|",
+	"connection.signed_out":     "Signed out of |connection|",
+	"invitation.accept":         "Joined by invitation",
+	"invitation.create":         "Made an invitation",
+	"invitation.withdraw":       "Withdrew an invitation",
+	"key.create":                "Made the key |key| for |user|",
+	"key.end_overlap":           "Stopped the old secret of the key |key|",
+	"key.revoke":                "Revoked the key |key| of |user|",
+	"key.rotate":                "Rotated the key |key| of |user|",
+	"member.add":                "Added |user| to the workspace",
+	"member.change_role":        "Changed the role of |user|",
+	"member.leave":              "Left the workspace",
+	"member.remove":             "Removed |user| from the workspace",
+	"object.create":             "Added |objects| to the schema",
+	"password.change":           "Changed their password",
+	"password.reset":            "Set a new password with a reset link",
+	"password.reset_link":       "Made a password reset link for |user|",
+	"policy.update":             "Changed the workspace's policy",
+	"record.create":             "Created |records||in|",
+	"record.delete":             "Moved |records||in| to the trash",
+	"record.edit":               "Edited the text of |records||in|",
+	"record.export":             "Exported |objects|",
+	"record.import":             "Imported a file into |objects|",
+	"record.purge":              "Deleted |records||in| for good",
+	"record.restore":            "Restored |records||in|",
+	"record.update":             "Updated |records||in|",
+	"record.upsert":             "Created or updated |records||in|",
+	"role.create":               "Made the role |role|",
+	"role.delete":               "Deleted a role",
+	"role.update":               "Changed the role |role|",
+	"sso.link":                  "Turned on single sign-on for their account",
+	"sso.unlink":                "Turned off single sign-on for their account",
+	"workspace.create":          "Made the workspace, with |user| as its owner",
+}
+
+func sentenceFor(entry audit.Entry) string {
+	switch sentence, ok := sentences[entry.Action]; {
+	case ok:
+		return sentence
+	case entry.Action != "":
+		return "Made a change: " + strings.NewReplacer(".", " ", "_", " ").Replace(entry.Action)
+	case entry.Tool == "":
+		return "Sent a request that was turned away"
+	case entry.Tool == audit.UnknownTool:
+		return "Tried to call a tool that does not exist"
+	case entry.Outcome == audit.Refused:
+		return "Tried to call |tool||on|"
+	default:
+		return "Called |tool||on|"
+	}
+}
+
+var reasons = map[fault.Code]string{
+	audit.ArgumentsInvalid:  "The arguments did not fit the tool.",
+	audit.CredentialBlocked: "The workspace's policy blocks this credential.",
+	audit.CredentialExpired: "The credential has expired.",
+	audit.CredentialRevoked: "The credential has been revoked.",
+	audit.RateLimited:       "The credential was over its rate limit.",
+	audit.ToolUnknown:       "",
+	audit.ToolWithheld:      "The credential may not use this tool.",
+	fault.AccessDenied:      "The credential's rights do not allow this.",
+	fault.Conflict:          "It conflicted with the present state.",
+	fault.Duplicate:         "It would have made a duplicate.",
+	fault.FilterInvalid:     "The filter was not valid.",
+	fault.Immutable:         "That part of the schema cannot be changed.",
+	fault.NotFound:          "What it named is missing, or hidden from the credential.",
+	fault.PassageAmbiguous:  "The passage to replace occurs more than once.",
+	fault.PassageNotFound:   "The passage to replace was not found.",
+	fault.ReferenceInvalid:  "A reference was not valid.",
+	fault.StaleVersion:      "The record had changed since it was read.",
+	fault.Throttled:         "There were too many attempts.",
+	fault.TooLarge:          "The request was too large.",
+	fault.ValueInvalid:      "A value was not valid.",
+	fault.WrongKind:         "A reference was of the wrong kind.",
+}
+
+func reasonFor(entry audit.Entry) string {
+	if entry.Outcome == audit.Failed {
+		return "The call was cut short, or the server failed. The server's log has any fault."
+	}
+	if reason, ok := reasons[entry.Code]; ok {
+		return reason
+	}
+	return string(entry.Code)
+}

@@ -1,0 +1,103 @@
+package web
+
+import (
+	"io"
+	"mime"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/labstack/echo/v4"
+
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/views"
+)
+
+func (h *Handler) activityRoutes(g *echo.Group) {
+	g.GET("/activity", h.activityPage)
+	g.GET("/activity/export.csv", h.exportActivity)
+	g.POST("/activity/retention", h.setRetention)
+}
+
+func (h *Handler) activityPage(c echo.Context) error {
+	query := c.QueryParams()
+	filter, problem := activityFilter(query)
+	before, _ := uuid.Parse(query.Get("before")) // a broken one starts from the newest
+	page, err := h.Activity.Page(c.Request().Context(), principal(c), filter, before)
+	if refusal, ok := fault.As(err); ok {
+		problem = refusal
+	} else if err != nil {
+		return err
+	}
+	status := http.StatusOK
+	if problem != nil {
+		status = statusOf(problem)
+	}
+	return h.render(c, status, views.Activity(views.ActivityScreen{
+		Page: page, Filter: views.Form{Values: query, Problem: problem}, Tools: h.Tools,
+	}))
+}
+
+// activityFilter returns as much of the filter as it could read, and what is wrong with the rest.
+func activityFilter(query url.Values) (f audit.Filter, problem *fault.Error) {
+	id := func(name string) *uuid.UUID {
+		if query.Get(name) == "" {
+			return nil
+		}
+		parsed, err := uuid.Parse(query.Get(name))
+		if err != nil {
+			problem = fault.New(fault.NotFound, "There is no such %s.", name).On(name)
+		}
+		return &parsed
+	}
+	date := func(name string) time.Time {
+		parsed, err := time.Parse(time.DateOnly, query.Get(name))
+		if query.Get(name) != "" && (err != nil || parsed.Year() < 1970) {
+			problem = fault.New(fault.ValueInvalid, "Give a date such as 2026-03-31.").On(name)
+		}
+		return parsed
+	}
+	f = audit.Filter{Member: id("member"), Credential: id("credential"), FirstDay: date("from"), LastDay: date("to")}
+	if tool := query.Get("tool"); tool == views.NoTool {
+		f.Tool = new("")
+	} else if tool != "" {
+		f.Tool = &tool
+	}
+	f.Outcome = audit.Outcome(query.Get("outcome"))
+	if !slices.Contains([]audit.Outcome{"", audit.OK, audit.Partial, audit.Refused, audit.Failed}, f.Outcome) {
+		problem = fault.New(fault.ValueInvalid, "Choose one of the outcomes.").On("outcome")
+	}
+	return f, problem
+}
+
+func (h *Handler) exportActivity(c echo.Context) error {
+	filter, problem := activityFilter(c.QueryParams())
+	if problem != nil {
+		return problem
+	}
+	p := principal(c)
+	write, err := h.Activity.Export(c.Request().Context(), p, filter)
+	if err != nil {
+		return err
+	}
+	filename := p.Workspace.Slug + "-activity-" + time.Now().UTC().Format(time.DateOnly) + ".csv"
+	header := c.Response().Header()
+	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": filename}))
+	header.Set("Content-Type", "text/csv; charset=utf-8")
+	if _, err := io.WriteString(c.Response(), byteOrderMark); err != nil {
+		return err
+	}
+	return write(c.Response())
+}
+
+func (h *Handler) setRetention(c echo.Context) error {
+	days, _ := strconv.Atoi(c.FormValue("days")) // the service refuses zero
+	if err := h.Activity.SetRetention(c.Request().Context(), principal(c), days); err != nil {
+		return err
+	}
+	return h.done(c, workspacePath(c, "activity"), "Activity is now kept for "+views.Count(days, "day", "days")+".")
+}
