@@ -20,10 +20,10 @@ func (h *Handler) home(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	overview := views.Overview{Objects: visitOf(c).objects, Counts: counts, Endpoint: h.link(mcp.Path)}
-	for _, key := range keys {
-		overview.HasKey = true
-		overview.HasCalled = overview.HasCalled || key.LastUsedAt != nil
+	_, apps, err := h.Credentials.Connections(ctx, p, credential.ConnectionQuery{})
+	if err != nil {
+		return err
 	}
+	overview := views.Overview{Objects: visitOf(c).objects, Counts: counts, HasKey: len(keys) > 0, Apps: apps, Endpoint: h.link(mcp.Path)}
 	return h.render(c, http.StatusOK, views.Home(overview))
 }

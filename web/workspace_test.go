@@ -75,7 +75,7 @@ func TestSidebarFollowsRightsFromTheNextRequest(t *testing.T) {
 	page := b.Get("/")
 	expectTexts(t, page, "#sidebar nav a", "Home", "Deals", "API keys")
 	expectTexts(t, page, "#workspace-menu a", "acme")
-	expectTexts(t, page, ".steps h3", "Create an API key", "Connect a client")
+	expectTexts(t, page, ".steps h3", "Create an API key")
 }
 
 func TestHomeCountsRecordsAndSteps(t *testing.T) {
@@ -83,16 +83,12 @@ func TestHomeCountsRecordsAndSteps(t *testing.T) {
 	s := servertest.Start(t)
 	owner := s.Workspace("acme")
 	b := browserOf(t, s, owner)
-	expectTexts(t, b.Get("/").Expect(http.StatusOK, s.MCPURL()), ".steps h3", "Bring in your records", "Create an API key", "Connect a client")
+	expectTexts(t, b.Get("/").Expect(http.StatusOK, s.MCPURL()), ".steps h3", "Bring in your records", "Create an API key")
 
 	addRecords(t, s, owner.Principal, "companies", `{"name":"Initech"}`, `{"name":"Hooli"}`)
-	key := s.Key(owner)
+	s.Key(owner)
 	page := b.Get("/")
 	expectTexts(t, page, ".tile", "Contacts 0", "Companies 2", "Deals 0")
-	expectTexts(t, page, ".steps h3", "Bring in your records Done", "Create an API key Done", "Connect a client")
-
-	if _, err := s.Credentials.Authenticate(t.Context(), key.Token); err != nil {
-		t.Fatal(err)
-	}
-	expectTexts(t, b.Get("/"), ".steps .badge", "Done", "Done", "Done")
+	expectTexts(t, page, ".steps h3", "Bring in your records Done", "Create an API key Done")
+	expectTexts(t, page, "main .card:first-of-type #endpoint pre", s.MCPURL())
 }

@@ -1,10 +1,12 @@
 package credential
 
 import (
-	"net/netip"
 	"net/url"
 	"strings"
 
+	"golang.org/x/net/idna"
+
+	"github.com/postern-mcp/postern/internal/base/label"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
 
@@ -18,6 +20,15 @@ type Client struct {
 	RedirectURI string
 }
 
+// Label returns the client's name if that is fit to show, since a member cannot mend it.
+func (c Client) Label() string {
+	name, err := label.Clean("name", c.Name)
+	if err != nil {
+		return "Unnamed app"
+	}
+	return name
+}
+
 // DocumentHost returns the host that publishes the client's metadata, which is
 // all that is verified about a client. It is "" for one that registered itself.
 func (c Client) DocumentHost() string {
@@ -25,7 +36,7 @@ func (c Client) DocumentHost() string {
 	if err != nil || document.Scheme != "https" {
 		return ""
 	}
-	return strings.ToLower(document.Host)
+	return inASCII(strings.ToLower(document.Hostname()))
 }
 
 // Identity returns what a policy knows c by.
@@ -40,14 +51,12 @@ func (c Client) Identity() access.Client {
 // for an installed app, whose host part proves nothing. local is true if any
 // program on the member's own device could be the receiver.
 func (c Client) Destination() (name string, local bool) {
-	redirect, err := url.Parse(c.RedirectURI)
-	switch {
-	case err != nil:
-		return "", false
-	case redirect.Scheme != "https" && redirect.Scheme != "http":
-		return redirect.Scheme + "://", true
-	}
-	host := strings.ToLower(redirect.Hostname())
-	address, _ := netip.ParseAddr(host)
-	return host, host == "localhost" || address.IsLoopback()
+	rule := c.Identity().Destination
+	return inASCII(string(rule)), rule == access.Loopback || strings.HasSuffix(string(rule), "://")
+}
+
+// inASCII spells out a host whose letters could pass for those of another.
+func inASCII(host string) string {
+	ascii, _ := idna.Punycode.ToASCII(host) // on failure it still returns what it could convert
+	return ascii
 }

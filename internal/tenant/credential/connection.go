@@ -1,27 +1,21 @@
 package credential
 
 import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
+	"gorm.io/gorm"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
-	"github.com/postern-mcp/postern/internal/base/label"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
 )
-
-const unnamedClient = "Unnamed app"
-
-// Grant is what a member lets a connection do.
-type Grant struct {
-	// Scopes may reach above Level. Those come into force when the level is raised.
-	Scopes []access.Scope
-	Level  access.Level
-	// Role optionally names a role that narrows the member's.
-	Role string
-}
 
 // Connect makes p's connection to client in tx, which is bound to p's workspace,
 // so that it commits with its code. It lapses after lifetime unless it is extended.
@@ -37,47 +31,103 @@ func Connect(tx *db.Tx, p access.Principal, client Client, grant Grant, lifetime
 	if err != nil {
 		return uuid.Nil, err
 	}
-	if c, err = c.granted(r, grant); err != nil {
+	if c, err = c.regranted(r, grant); err != nil {
 		return uuid.Nil, err
-	}
-	if len(c.Scopes) == 0 {
-		return uuid.Nil, errNoScope
 	}
 	c.ID, c.ExpiresAt = db.NewID(), new(db.Now().Add(lifetime))
 	if err := insert(r, c); err != nil {
 		return uuid.Nil, err
 	}
-	return c.ID, r.Audit("connection.create", c.Ref(), c.Member.Ref())
+	return c.ID, r.AuditDetails("connection.create", slices.Concat(
+		audit.Is("level", string(c.Level)), audit.Is("scopes", joinScopes(c.Scopes)), audit.Is("role", c.Grant().Role),
+	), c.Ref(), c.Member.Ref())
 }
 
 func draftConnection(r *roster.Roster, client Client) (Credential, error) {
-	name, err := label.Clean("name", client.Name)
-	if err != nil {
-		name = unnamedClient // the member cannot mend a client's name
+	if !r.Actor.Policy.Admits(client.Identity()) {
+		return Credential{}, fault.New(fault.AccessDenied, "The policy of %s does not admit this app. An admin can add it there.", r.Actor.Workspace.Name)
 	}
-	client.Name = name
 	member, err := r.Member(r.Actor.Member.ID)
-	return Credential{Kind: Connection, Name: name, Client: client, Member: member, Asks: Asks{BeforeSend: true, BeforeSubscribe: true}}, err
+	return Credential{
+		Kind: Connection, Name: client.Label(), Client: client, Member: member,
+		Level: access.LevelRead, Asks: Asks{BeforeSend: true, BeforeSubscribe: true},
+	}, err
 }
 
-// granted returns c as it would be under grant.
-func (c Credential) granted(r *roster.Roster, grant Grant) (_ Credential, err error) {
-	if c.Scopes, err = access.ParseScopes(scopeNames(grant.Scopes)); err != nil {
-		return Credential{}, err
-	}
-	switch c.Level = grant.Level; c.Level {
-	case access.LevelRead, access.LevelWrite, access.LevelFull:
-	default:
-		return Credential{}, fault.New(fault.ValueInvalid, "Choose Read, Write or Full.").On("level")
-	}
-	c.Role = nil
-	if grant.Role != "" {
-		// Any role will do, since it can only take rights away.
-		role, err := r.RoleNamed(grant.Role)
-		if err != nil {
-			return Credential{}, err
+// Proposal is where consent starts.
+type Proposal struct {
+	// Draft is the connection before anything is granted.
+	Draft Credential
+	Start Grant
+	// Earlier is the member's latest connection to the same client, or nil.
+	Earlier *Credential
+}
+
+// Propose returns the grant that p is first shown for client: their earlier choice
+// for it, or else one that follows the scopes asked for. It is never Full.
+func (s *Service) Propose(ctx context.Context, p access.Principal, client Client, asked []access.Scope) (proposal Proposal, err error) {
+	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
+		if proposal.Draft, err = draftConnection(r, client); err != nil {
+			return err
 		}
-		c.Role = &role
+		earlier, err := load(r, roster.Where(
+			"c.id = (SELECT id FROM credentials WHERE member_id = ? AND client_id = ? ORDER BY created_at DESC LIMIT 1)", p.Member.ID, client.ID))
+		start := startingGrant(r.Actor.Policy, asked)
+		if len(earlier) > 0 {
+			proposal.Earlier, start = &earlier[0], earlier[0].Grant()
+		}
+		limits := proposal.Draft.Limits(r.Actor)
+		proposal.Start = Grant{Level: access.LevelRead, Role: start.Role}
+		proposal.Start.Scopes = slices.DeleteFunc(slices.Clone(start.Scopes), func(s access.Scope) bool { return !slices.Contains(limits.Scopes, s) })
+		if start.Level.Includes(access.LevelWrite) && limits.Level.Includes(access.LevelWrite) {
+			proposal.Start.Level = access.LevelWrite
+		}
+		return err
+	})
+	return proposal, err
+}
+
+func startingGrant(policy access.Policy, asked []access.Scope) Grant {
+	start := Grant{Level: access.LevelRead}
+	if slices.ContainsFunc(asked, func(s access.Scope) bool { return s.Level() != access.LevelRead }) {
+		start.Level = access.LevelWrite
 	}
-	return c, nil
+	for _, toolset := range access.Toolsets() {
+		// Every client asks for the workspace's scopes, since the challenge names them, so that says nothing.
+		named := toolset != access.WorkspaceTools && slices.ContainsFunc(toolset.Scopes(), func(s access.Scope) bool { return slices.Contains(asked, s) })
+		if named || slices.Contains(policy.StartingToolsets(), toolset) {
+			start.Scopes = append(start.Scopes, toolset.Scopes()...)
+		}
+	}
+	return start
+}
+
+// ConnectionsPerPage is the most that Connections returns.
+const ConnectionsPerPage = 50
+
+// ConnectionQuery picks connections.
+type ConnectionQuery struct {
+	// Everyone adds those of other members, if the caller manages credentials.
+	Everyone bool
+	// Search is part of an app's name or address, or of a member's name.
+	Search string
+	// Page counts from zero.
+	Page int
+}
+
+// Connections returns one page of connections, in the order of List, and the number on all pages.
+func (s *Service) Connections(ctx context.Context, p access.Principal, query ConnectionQuery) (page []Credential, total int64, err error) {
+	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
+		matching := func(q *gorm.DB) *gorm.DB {
+			return visibleTo(r.Actor)(q).Where("c.kind = ? AND (? OR c.member_id = ?)", Connection, query.Everyone, p.Member.ID).
+				Where(`strpos(lower(concat_ws(' ', c.name, c.client_id, c.redirect_uri, (SELECT name FROM members WHERE id = c.member_id))), lower(?)) > 0`,
+					strings.TrimSpace(query.Search))
+		}
+		if err := r.Tx.Table("credentials c").Scopes(matching).Count(&total).Error; err != nil {
+			return fmt.Errorf("count connections: %w", err)
+		}
+		page, err = load(r, matching, func(q *gorm.DB) *gorm.DB { return q.Limit(ConnectionsPerPage).Offset(query.Page * ConnectionsPerPage) })
+		return err
+	})
+	return page, total, err
 }
