@@ -103,7 +103,12 @@ func parseFigure(cell string) (figure, bool) {
 	if len(cell) > maxNumberLength {
 		return figure{}, false
 	}
-	parts := figureParts.FindStringSubmatch(plainly(cell))
+	cell = plainly(cell)
+	// A spreadsheet's accounting format writes zero as a dash beside the currency. A dash alone may mean "unknown".
+	if before, after, dashed := strings.Cut(cell, "-"); dashed && IsUnit(strings.TrimSpace(before+" "+after)) {
+		cell = before + " 0 " + after
+	}
+	parts := figureParts.FindStringSubmatch(cell)
 	if parts == nil {
 		return figure{}, false
 	}

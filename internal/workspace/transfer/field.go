@@ -6,9 +6,11 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/sheet"
@@ -29,6 +31,8 @@ type field struct {
 	// unit is the currency in the header or, in a column of plain numbers, in the first cell with one.
 	unit            string
 	defaultCurrency string
+	// verbatim is set for an export from Postern, whose text comes back exactly as it left.
+	verbatim bool
 }
 
 func (p *plan) makeFields() error {
@@ -40,7 +44,7 @@ func (p *plan) makeFields() error {
 		f := &field{
 			attribute: a, source: p.sources[a.Name], parts: map[string]source{},
 			numbers: sheet.Numbers{Mark: p.mapping.DecimalMark}, dates: sheet.Dates{Order: p.mapping.DateOrder, Zone: zone},
-			defaultCurrency: strings.ToUpper(p.mapping.Currency),
+			defaultCurrency: strings.ToUpper(p.mapping.Currency), verbatim: p.isMapped(ID),
 		}
 		for _, t := range targetsOf(a)[1:] {
 			if p.isMapped(t.Name) {
@@ -73,8 +77,23 @@ func (f *field) needsEvidence() bool {
 		slices.Contains([]record.Type{record.Number, record.Rating, record.Currency, record.Date, record.Datetime}, f.attribute.Type)
 }
 
+var hardSpaces = strings.NewReplacer("\u00a0", " ", "\u202f", " ")
+
+// text returns the field's cell. Composed accents and plain spaces make text that looks
+// the same be the same, whichever program saved it, so that a name finds its record again.
+func (f *field) text(cells []string) string {
+	text := f.source.text(cells)
+	if f.verbatim || !strings.ContainsFunc(text, func(r rune) bool { return r > unicode.MaxASCII }) {
+		return text
+	}
+	if !f.attribute.IsLongText() {
+		text = hardSpaces.Replace(text)
+	}
+	return norm.NFC.String(text)
+}
+
 func (f *field) observe(row sheet.Row) {
-	switch text := f.source.text(row.Cells); {
+	switch text := f.text(row.Cells); {
 	case text == "":
 	case f.options != nil:
 		f.options.observe(text)
@@ -87,7 +106,7 @@ func (f *field) observe(row sheet.Row) {
 
 // read returns the value as the record service takes it, or nil for empty cells.
 func (f *field) read(cells []string) (jsontext.Value, error) {
-	text := f.source.text(cells)
+	text := f.text(cells)
 	if f.attribute.Type == record.Location {
 		return f.place(text, cells)
 	}
@@ -167,6 +186,9 @@ func (f *field) money(text, rowUnit string) (record.Money, error) {
 	}
 	if code == "" {
 		return record.Money{}, invalid("%q names no currency. Set the default currency, or map a column of currencies.", text).On(sheet.CurrencySetting)
+	}
+	if !record.IsCurrency(code) {
+		return record.Money{}, invalid("%q is not a currency. Use a three-letter code, such as EUR.", sheet.Excerpt(code))
 	}
 	return record.Money{Amount: number.Value, Currency: code}, nil
 }

@@ -46,6 +46,26 @@ func TestOtherProgramsHeadersNeedNoRules(t *testing.T) {
 	}
 }
 
+func TestTextThatLooksTheSameIsTheSame(t *testing.T) {
+	t.Parallel()
+	f := setup(t)
+	const file = "name,stage,company\nCafé lighting,Closed Won,Müller GmbH\n"
+	f.load("deals", file, transfer.Mapping{CreateRelated: true}, counts{Created: 1})
+
+	f.load("deals", strings.NewReplacer(" ", "\u00a0", "é", "e\u0301", "ü", "u\u0308").Replace(file), transfer.Mapping{}, counts{Unchanged: 1})
+
+	edited := strings.Replace(f.export("deals"), "Café lighting", "10\u00a0km", 1)
+	f.load("deals", edited, transfer.Mapping{}, counts{Updated: 1})
+	f.equal("a hard space in an export", []string{"10\u00a0km||won|Müller GmbH||"}, f.stored("deals"))
+}
+
+func TestAnUnknownCurrencyIsNamed(t *testing.T) {
+	t.Parallel()
+	f := setup(t)
+	_, err := f.try("deals", "name,amount,currency\nAnvils,5,Euro\nRope,7,Euro\n", transfer.Mapping{})
+	f.refused(err, `Lines 2 and 3: amount: "EURO" is not a currency.`)
+}
+
 func TestRulesOverrideSuggestions(t *testing.T) {
 	t.Parallel()
 	f := setup(t)
