@@ -27,6 +27,8 @@ var scenarios = []scenario{
 	{"list", listTools},
 	{"read", readRecord},
 	{"auth", authenticate},
+	{"batches", batches},
+	{"records", manyRecords},
 }
 
 type options struct {
