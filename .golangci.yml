@@ -121,6 +121,15 @@ linters:
           deny:
             - pkg: github.com/postern-mcp/postern/
               desc: imports go one way, as in docs/architecture.md
+        oauth:
+          list-mode: lax
+          files: ["${base-path}/oauth/**", "!$test", "!${base-path}/oauth/oauthtest/**"]
+          allow:
+            - github.com/postern-mcp/postern/internal/base/
+            - github.com/postern-mcp/postern/internal/tenant/
+          deny:
+            - pkg: github.com/postern-mcp/postern/
+              desc: imports go one way, as in docs/architecture.md
         views:
           list-mode: lax
           files: ["${base-path}/views/**", "${base-path}/static/**", "!$test"]
