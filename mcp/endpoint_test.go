@@ -20,7 +20,8 @@ import (
 func TestOnlyABearerHeaderAuthenticates(t *testing.T) {
 	t.Parallel()
 	f := setup(t)
-	const bare, invalid = `Bearer realm="postern"`, `Bearer realm="postern", error="invalid_token"`
+	const pointer = `, resource_metadata="https://postern.example/.well-known/oauth-protected-resource/mcp", scope="mcp:read mcp:write"`
+	const bare, invalid = `Bearer realm="postern"` + pointer, `Bearer realm="postern", error="invalid_token"` + pointer
 	anonymous := mcptest.New(t, f.url+"?access_token="+reader, "").With("Authorization", "").With("Cookie", "token="+reader)
 	for what, tc := range map[string]struct {
 		response  mcptest.Response

@@ -26,6 +26,7 @@ func (s *Server) newApp() (*echo.Echo, error) {
 	e.Match(probe, healthPath, func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.Match(probe, readyPath, s.ready)
 
+	s.mountOAuth(e)
 	if err := s.mountMCP(e); err != nil {
 		return nil, err
 	}

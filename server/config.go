@@ -1,6 +1,7 @@
 package server
 
 import (
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -16,6 +17,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/localpg"
 	"github.com/postern-mcp/postern/internal/base/secret"
+	"github.com/postern-mcp/postern/oauth"
 )
 
 // Config is every setting. docs/configuration.md describes them, and "want" completes the error for a bad value.
@@ -31,6 +33,13 @@ type Config struct {
 	TLSKey         string    `env:"POSTERN_TLS_KEY"`
 	TrustedProxies []Network `env:"POSTERN_TRUSTED_PROXIES"`
 
+	OAuthRateLimit int              `env:"POSTERN_OAUTH_RATE_LIMIT" envDefault:"600" want:"a number of requests a minute, or 0 for no limit"`
+	OAuthSchemes   []oauth.Scheme   `env:"POSTERN_OAUTH_SCHEMES"`
+	OAuthPinned    []oauth.Document `env:"POSTERN_OAUTH_PINNED"`
+	OAuthNoFetch   bool             `env:"POSTERN_OAUTH_NO_FETCH" want:"true or false"`
+	OAuthHideIss   bool             `env:"POSTERN_OAUTH_HIDE_ISS" want:"true or false"`
+	OutboundAllow  []netip.Prefix   `env:"POSTERN_OUTBOUND_ALLOW" want:"networks separated by commas alone, such as 10.1.0.0/16,fd00::/64"`
+
 	DatabaseURL string `env:"DATABASE_URL"`
 	DataDir     string `env:"POSTERN_DATA" envDefault:".postern"`
 	PostgresBin string `env:"POSTERN_POSTGRES_BIN"`
@@ -41,6 +50,8 @@ type Config struct {
 
 	// Scratch marks DataDir as throw-away. It is for the demo.
 	Scratch *localpg.Scratch `env:"-"`
+	// OutboundRoots lets tests serve metadata documents.
+	OutboundRoots *x509.CertPool `env:"-"`
 	// PasswordCost is lowered by tests.
 	PasswordCost secret.Cost `env:"-"`
 }
@@ -104,6 +115,9 @@ func (c *Config) settleOrigins() error {
 func (c *Config) settleLimit() error {
 	if c.RateLimit < 0 {
 		return errors.New("POSTERN_RATE_LIMIT cannot be negative; 0 means no limit")
+	}
+	if c.OAuthRateLimit < 0 {
+		return errors.New("POSTERN_OAUTH_RATE_LIMIT cannot be negative; 0 means no limit")
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ func TestDefaults(t *testing.T) {
 	t.Parallel()
 	for _, environ := range [][]string{nil, {"POSTERN_ADDR=", "POSTERN_URL=", "POSTERN_DATA=", "POSTERN_SECRET=", "POSTERN_RATE_LIMIT=", "POSTERN_OPEN_SIGNUP="}} {
 		got, err := server.LoadConfig(environ)
-		if want := (server.Config{Addr: "127.0.0.1:8080", DataDir: ".postern", RateLimit: 1200}); err != nil || !reflect.DeepEqual(got, want) {
+		if want := (server.Config{Addr: "127.0.0.1:8080", DataDir: ".postern", RateLimit: 1200, OAuthRateLimit: 600}); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("with %q: %+v (error: %v), want %+v", environ, got, err, want)
 		}
 	}
@@ -51,6 +51,11 @@ func TestBadSettingIsNamedAndNoSecretShown(t *testing.T) {
 		"POSTERN_ALLOWED_ORIGINS=https://*.postern.example": "POSTERN_ALLOWED_ORIGINS",
 		"POSTERN_RATE_LIMIT=-1":                             "POSTERN_RATE_LIMIT",
 		"POSTERN_RATE_LIMIT=fast":                           "POSTERN_RATE_LIMIT",
+		"POSTERN_OAUTH_RATE_LIMIT=-1":                       "POSTERN_OAUTH_RATE_LIMIT",
+		"POSTERN_OAUTH_SCHEMES=zed,JavaScript":              "POSTERN_OAUTH_SCHEMES",
+		"POSTERN_OAUTH_PINNED=missing.json":                 "POSTERN_OAUTH_PINNED",
+		"POSTERN_OAUTH_PINNED=config.go":                    "POSTERN_OAUTH_PINNED: config.go is not JSON",
+		"POSTERN_OUTBOUND_ALLOW=intranet":                   "POSTERN_OUTBOUND_ALLOW",
 		"POSTERN_OPEN_SIGNUP=maybe":                         "POSTERN_OPEN_SIGNUP",
 		"POSTERN_LOG_LEVEL=loud":                            "POSTERN_LOG_LEVEL",
 		"POSTERN_SECRET=hunter2":                            "POSTERN_SECRET",

@@ -18,6 +18,7 @@ import (
 	"github.com/postern-mcp/postern/mcp/tool"
 	"github.com/postern-mcp/postern/mcp/tools"
 	"github.com/postern-mcp/postern/migrations"
+	"github.com/postern-mcp/postern/oauth"
 )
 
 // Purpose is what a process opens Postern's data for.
@@ -45,8 +46,9 @@ type Server struct {
 	Lookup      *lookup.Service
 	Transfer    *transfer.Service
 	Audit       *audit.Log
-	// Tools is set by Listen.
+	// Tools and OAuth are set by Listen.
 	Tools *tool.Registry
+	OAuth *oauth.Server
 
 	watcher *credential.Watcher
 	cluster *localpg.Cluster // nil with DATABASE_URL

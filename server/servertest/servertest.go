@@ -34,7 +34,9 @@ type Server struct {
 func Start(tb testing.TB, configure ...func(*server.Config)) *Server {
 	tb.Helper()
 	s := &Server{tb: tb}
-	config, err := server.LoadConfig([]string{"POSTERN_ADDR=127.0.0.1:0", "POSTERN_RATE_LIMIT=0", "POSTERN_SECRET=" + strings.Repeat("test", 8)})
+	config, err := server.LoadConfig([]string{
+		"POSTERN_ADDR=127.0.0.1:0", "POSTERN_RATE_LIMIT=0", "POSTERN_OAUTH_RATE_LIMIT=0", "POSTERN_SECRET=" + strings.Repeat("test", 8),
+	})
 	s.check(err)
 	config.PasswordCost = secret.Cost{MemoryKiB: 8, Passes: 1}
 	for _, change := range configure {
