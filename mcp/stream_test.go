@@ -3,17 +3,25 @@ package mcp_test
 import (
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/labstack/echo/v4"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/tenant/tenanttest"
 	"github.com/postern-mcp/postern/mcp"
 	"github.com/postern-mcp/postern/mcp/mcptest"
 	"github.com/postern-mcp/postern/server"
 	"github.com/postern-mcp/postern/server/servertest"
 )
+
+var workspaceScopes = []access.Scope{access.WorkspaceRead, access.WorkspaceWrite, access.WorkspaceDelete}
 
 // replicas are two servers on one database. Access changes at here, and clients listen at there.
 type replicas struct {
@@ -213,5 +221,85 @@ func TestBadRequestsForAStreamAreRefused(t *testing.T) {
 	prompts := c.Request("subscriptions/listen", map[string]any{"notifications": map[string]bool{"promptsListChanged": true}})
 	if !strings.Contains(prompts.Body, `"notifications":{}`) || !strings.Contains(prompts.Body, `"result":`) {
 		t.Errorf("listening for what never changes: %s", prompts.Body)
+	}
+}
+
+func TestConnectionsFollowRolesPolicyAndTheirTokens(t *testing.T) {
+	t.Parallel()
+	r := startReplicas(t)
+	tenants := tenanttest.New(t, r.here.DB, nil)
+	reads := access.Rights{Objects: map[string][]access.Action{"deals": {access.Read}}}
+	writes := access.Rights{Objects: map[string][]access.Action{"deals": {access.Read, access.Update}}}
+	role, err := r.here.Accounts.CreateRole(t.Context(), r.owner.Principal, "Deals", reads)
+	check(t, err)
+	member := r.here.Member(r.owner, role.Name)
+	client := credential.Client{ID: "a-client", Name: "A client", RedirectURI: "https://client.example/callback"}
+	id, token := tenants.Connect(member.Principal, client, credential.Grant{Scopes: workspaceScopes, Level: access.LevelFull})
+	refreshed := credential.TokenPrefix.New()
+	open := r.listen(token, "")
+
+	check(t, r.here.Accounts.UpdateRole(t.Context(), r.owner.Principal, role.ID, role.Name, writes))
+	open.changed()
+	for _, statement := range []string{
+		`UPDATE credentials SET level = 'read'`,
+		`UPDATE credentials SET level = 'write'`,
+		`INSERT INTO policies (workspace_id, max_level, scopes_off, starting_toolsets, max_key_days) SELECT id, 'read', '', '', 0 FROM workspaces`,
+		`UPDATE policies SET max_level = 'write'`,
+	} {
+		tenants.Exec(statement)
+		open.changed()
+	}
+
+	check(t, r.here.DB.Tenant(t.Context(), r.owner.Workspace.ID, func(tx *db.Tx) error {
+		return credential.AddToken(tx, id, secret.Hash(refreshed), time.Hour)
+	}))
+	newer := r.listen(refreshed, "")
+	tenants.Exec(`UPDATE credential_secrets SET expires_at = now() + interval '300 ms' WHERE hash = ?`, secret.Hash(token))
+	open.ended()
+	tenants.Exec(`UPDATE policies SET max_level = 'read'`)
+	newer.changed()
+
+	key := r.listen(r.here.Key(member, access.WorkspaceRead).Token, "")
+	tenants.Exec(`UPDATE policies SET clients = '', max_key_days = 2`)
+	newer.ended()
+	tenants.Exec(`UPDATE credential_secrets SET created_at = now() - interval '2 days' + interval '300 ms'`)
+	key.ended()
+}
+
+func TestStreamOutlastsAnOutage(t *testing.T) {
+	t.Parallel()
+	r := startReplicas(t)
+	member := r.here.Member(r.owner, "viewer")
+	key := r.here.Key(member)
+	open := r.listen(key.Token, "")
+
+	restore := r.here.Outage()
+	wantError(t, "in the outage", mcptest.New(t, r.here.MCPURL(), key.Token).ListenRefused(), 503, 503)
+	restore()
+	// The listener has yet to come back, so it misses this.
+	r.setRole(member, "member")
+
+	open.changed()
+}
+
+func TestIdleStreamIsKeptAlivePastTheReadTimeout(t *testing.T) {
+	t.Parallel()
+	const readTimeout, comments = 500 * time.Millisecond, 10
+	f := setup(t, func(c *mcp.Config) { c.Watcher = credential.NewWatcher(nil, c.Log) })
+	f.endpoint.KeepAliveEvery(2 * readTimeout / comments)
+	app := echo.New()
+	f.endpoint.Mount(app)
+	impatient := httptest.NewUnstartedServer(app)
+	impatient.Config.ReadTimeout = readTimeout
+	impatient.Start()
+	t.Cleanup(impatient.Close)
+
+	c := mcptest.New(t, impatient.URL+mcp.Path, reader)
+	for _, s := range (streams{c.Listen(), c.In(mcptest.Legacy).Listen()}) {
+		for range comments {
+			if e := s.Next(); e.Comment == "" {
+				t.Fatalf("got %+v, want a comment", e)
+			}
+		}
 	}
 }

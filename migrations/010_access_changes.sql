@@ -5,7 +5,7 @@
 -- +goose StatementBegin
 CREATE FUNCTION announce_access_change() RETURNS trigger LANGUAGE plpgsql AS $$
 BEGIN
-    PERFORM pg_notify('access_changed', to_jsonb(OLD) ->> TG_ARGV[0]);
+    PERFORM pg_notify('access_changed', coalesce(to_jsonb(OLD), to_jsonb(NEW)) ->> TG_ARGV[0]);
     RETURN NULL;
 END $$;
 -- +goose StatementEnd
@@ -31,6 +31,9 @@ CREATE TRIGGER access_changed AFTER UPDATE ON members FOR EACH ROW
 
 CREATE TRIGGER access_changed AFTER UPDATE ON roles FOR EACH ROW
     WHEN (OLD IS DISTINCT FROM NEW)
+    EXECUTE FUNCTION announce_access_change('workspace_id');
+
+CREATE TRIGGER access_changed AFTER INSERT OR UPDATE OR DELETE ON policies FOR EACH ROW
     EXECUTE FUNCTION announce_access_change('workspace_id');
 
 CREATE TRIGGER access_changed AFTER UPDATE ON workspaces FOR EACH ROW

@@ -17,14 +17,14 @@ const (
 	readTimeout   = 10 * time.Second
 )
 
-// A year is as good as never, and fits a Duration whatever the expiry is.
+// Time alone ends a token at either expiry, or when it turns a day older than policy allows.
 const findTimeLeft = `
-SELECT s.hash, least(s.expires_at, c.expires_at, now() + interval '365 days') - now()
+SELECT s.hash, least(s.expires_at, c.expires_at, s.created_at + (date_part('day', now() - s.created_at) + 1) * interval '1 day') - now()
 FROM credential_secrets s
 JOIN credentials c ON (c.workspace_id, c.id) = (s.workspace_id, s.credential_id)
 WHERE s.hash = ANY($1)`
 
-// standing is what a working token acts as, and for how much longer.
+// standing is what a working token acts as, and how long that is sure to hold if nothing is changed.
 type standing struct {
 	principal access.Principal
 	left      time.Duration
