@@ -16,10 +16,12 @@ import (
 	gormpg "gorm.io/driver/postgres"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+
+	"github.com/postern-mcp/postern/internal/tenant/roster"
 )
 
 // stockReader is `read` as the libraries' manuals would have it, on Postern's tables. It does
-// less than Postern: it checks a scope but no role, and has no rate limit or size budget.
+// less than Postern: it checks a scope but no role or policy, and has no rate limit or size budget.
 type stockReader struct{ db *gorm.DB }
 
 func stockRead(l launch) (http.Handler, error) {
@@ -40,6 +42,8 @@ func stockRead(l launch) (http.Handler, error) {
 }
 
 type stockCaller struct {
+	roster.StoredPolicy
+
 	WorkspaceID, MemberID, CredentialID uuid.UUID
 	Scopes, Level, Role                 string
 	Rights, NarrowingRights             []byte
@@ -49,12 +53,13 @@ func (r stockReader) verify(ctx context.Context, token string, _ *http.Request) 
 	hash := sha256.Sum256([]byte(token))
 	var caller stockCaller
 	err := r.db.WithContext(ctx).Table("credential_secrets s").
-		Select("w.id AS workspace_id, c.member_id, s.credential_id, c.scopes, c.level, r.name AS role, r.rights, n.rights AS narrowing_rights").
+		Select("w.id AS workspace_id, c.member_id, s.credential_id, c.scopes, c.level, r.name AS role, r.rights, n.rights AS narrowing_rights, "+roster.PolicyColumns).
 		Joins("JOIN credentials c ON (c.workspace_id, c.id) = (s.workspace_id, s.credential_id)").
 		Joins("JOIN members m ON (m.workspace_id, m.id) = (c.workspace_id, c.member_id)").
 		Joins("JOIN roles r ON (r.workspace_id, r.id) = (m.workspace_id, m.role_id)").
 		Joins("JOIN workspaces w ON w.id = s.workspace_id").
 		Joins("LEFT JOIN roles n ON (n.workspace_id, n.id) = (c.workspace_id, c.role_id)").
+		Joins(roster.PolicyJoin).
 		Where("s.hash = ? AND (s.expires_at IS NULL OR s.expires_at > now())", hash[:]).
 		Where("c.revoked_at IS NULL AND (c.expires_at IS NULL OR c.expires_at > now())").
 		Find(&caller).Error

@@ -47,8 +47,13 @@ func (c cost) cpu() time.Duration { return c.serverCPU + c.postgresCPU }
 // compare warms each side up and then has them take turns, so that a change in the machine's
 // speed falls on all alike. It returns each one's median turn by CPU, with its median latency and rate.
 func (b *bench) compare(ctx context.Context, label string, clients int, sides ...*side) ([]cost, error) {
+	for _, s := range sides {
+		if err := b.warmUp(ctx, s, clients); err != nil {
+			return nil, fmt.Errorf("%s, %s: %w", label, s.name, err)
+		}
+	}
 	turns := make([][]cost, len(sides))
-	for round := range 1 + b.Rounds {
+	for round := range b.Rounds {
 		for offset := range sides {
 			i := (round + offset) % len(sides)
 			turn, err := b.measure(ctx, sides[i], clients)
@@ -60,15 +65,25 @@ func (b *bench) compare(ctx context.Context, label string, clients int, sides ..
 	}
 	costs := make([]cost, len(sides))
 	for i, s := range sides {
-		measured := turns[i][1:]
-		costs[i] = medianBy(measured, cost.cpu)
-		costs[i].latency = medianBy(measured, func(c cost) time.Duration { return c.latency }).latency
-		costs[i].perSecond = medianBy(measured, func(c cost) float64 { return c.perSecond }).perSecond
+		costs[i] = medianBy(turns[i], cost.cpu)
+		costs[i].latency = medianBy(turns[i], func(c cost) time.Duration { return c.latency }).latency
+		costs[i].perSecond = medianBy(turns[i], func(c cost) float64 { return c.perSecond }).perSecond
 		if err := b.profile(ctx, label, s, clients); err != nil {
 			return nil, fmt.Errorf("profile %s: %w", s.name, err)
 		}
 	}
 	return costs, nil
+}
+
+// warmUp takes turns until every connection has had time to settle on its plans, which takes Postgres five runs of each.
+func (b *bench) warmUp(ctx context.Context, s *side, clients int) error {
+	const requestsEach, mostTurns = 30, 5
+	enough, end := s.requests.Load()+int64(clients*requestsEach), time.Now().Add(mostTurns*b.Round)
+	for {
+		if _, err := s.load(ctx, clients, b.Round); err != nil || s.requests.Load() >= enough || time.Now().After(end) {
+			return err
+		}
+	}
 }
 
 func (b *bench) measure(ctx context.Context, s *side, clients int) (cost, error) {
