@@ -65,9 +65,13 @@ func (s *Service) Find(ctx context.Context, p access.Principal, ids []uuid.UUID)
 	return found, nil
 }
 
-// queueRecords hides the array's length in a subquery. Otherwise Postgres finds that a plan for a
-// short array looks cheaper than its cached one, and plans again on every call.
 func queueRecords(batch *pgx.Batch, workspace uuid.UUID, ids []uuid.UUID) *pgx.QueuedQuery {
+	if len(ids) == 1 {
+		// The usual case, where starting the join is a good part of the cost.
+		return batch.Queue(`SELECT `+recordColumns+` FROM records r WHERE r.workspace_id = $1 AND r.id = $2`, workspace, ids[0])
+	}
+	// The subquery hides the array's length. Otherwise Postgres finds that a plan for a
+	// short array looks cheaper than its cached one, and plans again on every call.
 	return batch.Queue(`SELECT `+recordColumns+` FROM unnest((SELECT $2::uuid[])) w(id)`+recordWithID, workspace, ids)
 }
 
