@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
 
@@ -38,30 +39,34 @@ type Change struct {
 	Details []Detail
 }
 
-type entry struct {
+// Entry is one row of the log.
+type Entry struct {
 	Change
 
-	workspace, member, credential uuid.UUID
-
-	tool     string
-	outcome  Outcome
-	code     string
-	duration time.Duration
+	Workspace, ID uuid.UUID
+	At            time.Time
+	// Member is the nil id for the operator, and Credential for the browser.
+	Member, Credential uuid.UUID
+	Tool               string
+	Outcome            Outcome
+	Code               fault.Code
+	Duration           time.Duration
 }
 
-func newEntry(p access.Principal) entry {
-	return entry{workspace: p.Workspace.ID, member: p.Member.ID, credential: p.CredentialID(), outcome: OK}
+func newEntry(p access.Principal) Entry {
+	return Entry{Workspace: p.Workspace.ID, Member: p.Member.ID, Credential: p.CredentialID(), Outcome: OK}
 }
 
 const insertEntry = `
 INSERT INTO audit_entries (workspace_id, id, at, member_id, credential_id, tool, action, objects, targets, outcome, code, duration_us, details)
 VALUES ($1, $2, $3, $4, $5, $6, $7, coalesce($8::text[], '{}'), coalesce($9::text[], '{}'), $10, $11, $12, $13)`
 
-// queue dates the row by its id, so that a range of ids is exactly a range of time.
-func (e entry) queue(batch *pgx.Batch) {
-	id := db.NewID()
-	batch.Queue(insertEntry, e.workspace, id, time.Unix(id.Time().UnixTime()), e.member, e.credential,
-		e.tool, e.Action, e.Objects, e.Targets, string(e.outcome), e.code, e.duration.Microseconds(), encodeDetails(e.Details))
+func (e Entry) queue(batch *pgx.Batch) { e.queueAs(batch, db.NewID()) }
+
+// queueAs dates the row by its id, so that a range of ids is exactly a range of time.
+func (e Entry) queueAs(batch *pgx.Batch, id uuid.UUID) {
+	batch.Queue(insertEntry, e.Workspace, id, time.Unix(id.Time().UnixTime()), e.Member, e.Credential,
+		e.Tool, e.Action, e.Objects, e.Targets, string(e.Outcome), string(e.Code), e.Duration.Microseconds(), encodeDetails(e.Details))
 }
 
 // Append records a change in the transaction that makes it, so that neither

@@ -69,19 +69,19 @@ func (c *Call) touch(objects []string) {
 	}
 }
 
-func (c *Call) entry(p access.Principal, err error) entry {
+func (c *Call) entry(p access.Principal, err error) Entry {
 	e := newEntry(p)
-	e.tool, e.Objects, e.duration = c.tool, c.objects, time.Since(c.started)
+	e.Tool, e.Objects, e.Duration = c.tool, c.objects, time.Since(c.started)
 	switch code := fault.CodeOf(err); {
 	case code == ToolUnknown:
-		e.outcome, e.code = Refused, string(code)
-		e.tool, e.Details = UnknownTool, Is("name", c.tool)
+		e.Outcome, e.Code = Refused, code
+		e.Tool, e.Details = UnknownTool, Is("name", c.tool)
 	case code != "":
-		e.outcome, e.code = Refused, string(code)
+		e.Outcome, e.Code = Refused, code
 	case err != nil:
-		e.outcome = Failed
+		e.Outcome = Failed
 	case c.refusal != "":
-		e.outcome, e.code = Partial, string(c.refusal)
+		e.Outcome, e.Code = Partial, c.refusal
 	}
 	return e
 }

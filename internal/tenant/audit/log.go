@@ -33,7 +33,7 @@ type Log struct {
 }
 
 type group struct {
-	entries []entry
+	entries []Entry
 	stored  chan struct{}
 	err     error
 }
@@ -68,7 +68,7 @@ func (l *Log) Rebuff(ctx context.Context, p access.Principal, code fault.Code) e
 		return nil
 	}
 	e := newEntry(p)
-	e.outcome, e.code = Refused, string(code)
+	e.Outcome, e.Code = Refused, code
 	err := l.store(ctx, e)
 	if err != nil {
 		l.rebuffed.Remove(key)
@@ -76,7 +76,7 @@ func (l *Log) Rebuff(ctx context.Context, p access.Principal, code fault.Code) e
 	return err
 }
 
-func (l *Log) store(ctx context.Context, e entry) error {
+func (l *Log) store(ctx context.Context, e Entry) error {
 	g, leads := l.join(e)
 	if leads {
 		l.flush(ctx, g)
@@ -85,7 +85,7 @@ func (l *Log) store(ctx context.Context, e entry) error {
 	return g.err
 }
 
-func (l *Log) join(e entry) (g *group, leads bool) {
+func (l *Log) join(e Entry) (g *group, leads bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if leads = l.open == nil; leads {

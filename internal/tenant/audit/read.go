@@ -11,24 +11,9 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
-	"github.com/postern-mcp/postern/internal/base/fault"
 )
 
 const exportBatch = 2000
-
-// Entry is one row of the log.
-type Entry struct {
-	Change
-
-	ID uuid.UUID
-	At time.Time
-	// Member is the nil id for the operator, and Credential for the browser.
-	Member, Credential uuid.UUID
-	Tool               string
-	Outcome            Outcome
-	Code               fault.Code
-	Duration           time.Duration
-}
 
 // Reader reads one workspace's log. It authorises nobody.
 type Reader struct {
@@ -37,7 +22,7 @@ type Reader struct {
 }
 
 const (
-	selectEntries = `SELECT id, at, member_id, credential_id, tool, action, objects, targets, outcome, code, duration_us, details FROM audit_entries `
+	selectEntries = `SELECT workspace_id, id, at, member_id, credential_id, tool, action, objects, targets, outcome, code, duration_us, details FROM audit_entries `
 	inRange       = `id > @after AND id < @before`
 	newestFirst   = ` ORDER BY id DESC LIMIT @limit`
 )
@@ -112,7 +97,7 @@ func (r Reader) query(ctx context.Context, sql string, s selection, limit int) (
 
 func scanEntry(row pgx.CollectableRow) (e Entry, err error) {
 	var micros int64
-	err = row.Scan(&e.ID, &e.At, &e.Member, &e.Credential, &e.Tool, &e.Action, &e.Objects, &e.Targets, &e.Outcome, &e.Code, &micros, &e.Details)
+	err = row.Scan(&e.Workspace, &e.ID, &e.At, &e.Member, &e.Credential, &e.Tool, &e.Action, &e.Objects, &e.Targets, &e.Outcome, &e.Code, &micros, &e.Details)
 	e.Duration = time.Duration(micros) * time.Microsecond
 	return e, err
 }

@@ -14,7 +14,7 @@ import (
 const (
 	// settleTime covers the way from making an id to storing it, and the gap between replicas' clocks.
 	settleTime = time.Minute
-	tallyBatch = 50_000
+	tallyBatch = 10_000
 )
 
 // An entry gets its id before it commits, so none is settled that is younger than a transaction still writing.
@@ -44,10 +44,12 @@ SELECT count(*) FROM batch`
 
 // Tally adds the entries that have settled to their days' counts. Calls never
 // touch those counts, so they never wait for each other there.
-func Tally(ctx context.Context, database *db.DB) error {
+func Tally(ctx context.Context, database *db.DB) error { return tally(ctx, database, settleTime) }
+
+func tally(ctx context.Context, database *db.DB, margin time.Duration) error {
 	var settled time.Time
 	err := database.UnscopedBatch(ctx, func(batch *pgx.Batch) {
-		batch.Queue(findSettled, settleTime).QueryRow(func(row pgx.Row) error { return row.Scan(&settled) })
+		batch.Queue(findSettled, margin).QueryRow(func(row pgx.Row) error { return row.Scan(&settled) })
 	})
 	if err != nil {
 		return fmt.Errorf("find which entries have settled: %w", err)

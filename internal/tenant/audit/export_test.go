@@ -1,0 +1,4 @@
+package audit
+
+// TallyWithin is Tally with another time for entries to settle.
+var TallyWithin = tally
