@@ -91,6 +91,7 @@ func (im *importer) stageRow(d *importDraft) error {
 		d.id = im.holderOf(&d.draft, im.match)
 	}
 	if d.id == uuid.Nil {
+		im.nameAfterUnique(d)
 		return im.stage(&d.draft)
 	}
 	fills, overwrites := im.rows[d.id].compare(d.patch)
@@ -103,6 +104,20 @@ func (im *importer) stageRow(d *importDraft) error {
 		return nil
 	}
 	return im.stage(&d.draft)
+}
+
+// nameAfterUnique titles a new record that has no name by its first unique text.
+// Other CRMs hold contacts known only by an address, and show them so.
+func (im *importer) nameAfterUnique(d *importDraft) {
+	title := im.object.Title()
+	if title.Unique || title.Format != Plain {
+		return // the value would have to pass checks that are already behind it
+	}
+	for _, a := range im.object.Attributes {
+		if d.patch[title.Name] == nil && a.Unique && a.Type == Text {
+			d.patch[title.Name] = d.patch[a.Name]
+		}
+	}
 }
 
 func (im *importer) takeNamesake(d *importDraft) error {

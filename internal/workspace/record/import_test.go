@@ -136,3 +136,17 @@ func TestAnImportedRowMayLinkToALaterOne(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestARowWithNoNameIsNamedByItsAddress(t *testing.T) {
+	t.Parallel()
+	f := setup(t)
+	f.create("contacts", `{"name":"Ada","email":"ada@acme.example"}`)
+	byEmail := record.Import{Object: "contacts", Match: "email"}
+
+	got := []string{f.load(byEmail, `{"email":"ada@acme.example"}`, `{"email":"bo@acme.example"}`), f.load(byEmail, `{"phone":"555 0101"}`)}
+
+	want := []string{"1 0 1 0", "[2: name is required.]", "Ada", "bo@acme.example"}
+	if diff := cmp.Diff(want, append(got, f.titles("contacts")...)); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
