@@ -32,6 +32,8 @@ type Config struct {
 	Accounts *account.Service
 	Records  *record.Service
 	Transfer *transfer.Service
+	// Courier is nil without SMTP.
+	Courier *account.Courier
 }
 
 // Start works jobs until ctx ends. The client's Stopped says when the last has finished.
@@ -39,12 +41,13 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	sweeps := newSweeper(config)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, sweeps)
+	river.AddWorker(workers, &mailWorker{courier: config.Courier})
 	river.AddWorker(workers, &tallier{db: config.DB})
 	river.AddWorker(workers, &indexer{records: config.Records})
 
 	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(config.DB.Drivers()), &river.Config{
 		Workers:         workers,
-		Queues:          map[string]river.QueueConfig{sweepQueue: {MaxWorkers: 1}, tallyQueue: {MaxWorkers: 1}, river.QueueDefault: {MaxWorkers: 4}},
+		Queues:          map[string]river.QueueConfig{sweepQueue: {MaxWorkers: 1}, account.MailQueue: {MaxWorkers: mailWorkers}, tallyQueue: {MaxWorkers: 1}, river.QueueDefault: {MaxWorkers: 4}},
 		PeriodicJobs:    append(sweeps.schedule(), tallySchedule()),
 		SoftStopTimeout: config.DrainTimeout,
 		ErrorHandler:    failureLog{config.Log},

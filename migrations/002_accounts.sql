@@ -8,6 +8,17 @@ CREATE TABLE users (
     created_at    timestamptz NOT NULL DEFAULT now()
 );
 
+-- Single sign-on. The address is only for showing: issuer and subject say who someone is.
+CREATE TABLE identities (
+    issuer     text NOT NULL,
+    subject    text NOT NULL,
+    user_id    uuid NOT NULL REFERENCES users ON DELETE CASCADE,
+    email      text NOT NULL,
+    created_at timestamptz NOT NULL DEFAULT now(),
+    PRIMARY KEY (issuer, subject),
+    UNIQUE (user_id, issuer)
+);
+
 CREATE TABLE roles (
     workspace_id uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
     id           uuid NOT NULL,
@@ -39,7 +50,8 @@ CALL open_to_tenants('members');
 CREATE TABLE invitations (
     workspace_id uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
     id           uuid NOT NULL,
-    hash         bytea NOT NULL UNIQUE,
+    hash         bytea NOT NULL UNIQUE, -- of the link shown to its author
+    mailed_hash  bytea UNIQUE,
     email        text NOT NULL,
     role_id      uuid NOT NULL,
     author_id    uuid, -- null for the operator
@@ -61,7 +73,7 @@ CREATE TABLE user_tokens (
 );
 CREATE INDEX user_tokens_user ON user_tokens (user_id);
 
--- Attempts at a password. The key is a hash, because people type passwords into the address field.
+-- Attempts at a password, and mail sent. The key is a hash, because people type passwords into the address field.
 CREATE TABLE throttles (
     key        bytea PRIMARY KEY,
     attempts   integer NOT NULL,

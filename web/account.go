@@ -24,7 +24,15 @@ func (h *Handler) renderAccount(c echo.Context, status int, forms views.AccountF
 	if forms.Name.Values == nil {
 		forms.Name.Values = map[string][]string{"name": {user(c).Name}}
 	}
-	return h.render(c, status, views.Account(forms, visitOf(c).memberships))
+	var issuer string
+	if h.SSO != nil {
+		issuer = h.SSO.Issuer
+	}
+	own, err := h.Accounts.WaysIn(c.Request().Context(), user(c), issuer)
+	if err != nil {
+		return err
+	}
+	return h.render(c, status, views.Account(forms, h.offerWaysIn(c), own, visitOf(c).memberships))
 }
 
 func (h *Handler) rename(c echo.Context) error {

@@ -14,7 +14,7 @@ func (h *Handler) joinForm(c echo.Context) (func(views.Form) templ.Component, er
 	token := c.Param("token")
 	invitation, err := h.Accounts.CheckInvitation(c.Request().Context(), token)
 	return func(form views.Form) templ.Component {
-		return views.Join(form, invitation, signInPath(InvitationPath(token)))
+		return views.Join(form, h.offerWaysIn(c), invitation, signInPath(InvitationPath(token)))
 	}, err
 }
 
@@ -39,7 +39,7 @@ func (h *Handler) acceptInvitation(c echo.Context) error {
 		}
 		return h.arriveAt(c, workspace)
 	}
-	arrival, err := h.Accounts.AcceptAsNewUser(ctx, token, c.FormValue("name"), c.FormValue("password"))
+	arrival, err := h.Accounts.AcceptAsNewUser(ctx, token, submittedUser(c))
 	if err != nil {
 		return h.retry(c, err, page)
 	}

@@ -14,7 +14,7 @@ func (h *Handler) resetPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.render(c, http.StatusOK, views.ResetPassword(views.Form{}, holder.Email))
+	return h.render(c, http.StatusOK, views.ResetPassword(views.Form{}, h.offerWaysIn(c), holder.Email))
 }
 
 func (h *Handler) reset(c echo.Context) error {
@@ -25,7 +25,9 @@ func (h *Handler) reset(c echo.Context) error {
 	}
 	session, err := h.Accounts.ResetPassword(ctx, token, c.FormValue("password"))
 	if err != nil {
-		return h.retry(c, err, func(form views.Form) templ.Component { return views.ResetPassword(form, holder.Email) })
+		return h.retry(c, err, func(form views.Form) templ.Component {
+			return views.ResetPassword(form, h.offerWaysIn(c), holder.Email)
+		})
 	}
 	if err := h.keepSession(c, session); err != nil {
 		return err

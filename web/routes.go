@@ -24,6 +24,12 @@ func (h *Handler) routes(e *echo.Echo) {
 	e.POST(ResetPath(":token"), h.reset, anyone...)
 	e.GET(InvitationPath(":token"), h.invitationPage, anyone...)
 	e.POST(InvitationPath(":token"), h.acceptInvitation, anyone...)
+	if h.Accounts.MailsResets() {
+		e.GET("/forgot", h.forgotPage, anyone...)
+		e.POST("/forgot", h.requestReset, anyone...)
+		e.GET("/forgot/sent", h.resetRequestedPage, anyone...)
+	}
+	h.ssoRoutes(e)
 	if h.Accounts.OpenSignUp() {
 		e.GET("/sign-up", h.signUpPage, anyone...)
 		e.POST("/sign-up", h.signUp, anyone...)

@@ -23,11 +23,11 @@ func (h *Handler) signInPage(c echo.Context) error {
 	if needsSetUp && !h.Accounts.OpenSignUp() {
 		return h.render(c, http.StatusOK, views.AwaitingSetUp())
 	}
-	return h.render(c, http.StatusOK, h.signInForm(views.Form{Values: url.Values{"next": {next}}}))
+	return h.render(c, http.StatusOK, h.signInForm(c)(views.Form{Values: url.Values{"next": {next}}}))
 }
 
-func (h *Handler) signInForm(form views.Form) templ.Component {
-	return views.SignIn(form, h.Accounts.OpenSignUp())
+func (h *Handler) signInForm(c echo.Context) func(views.Form) templ.Component {
+	return func(form views.Form) templ.Component { return views.SignIn(form, h.offerWaysIn(c)) }
 }
 
 func (h *Handler) signIn(c echo.Context) error {
@@ -36,7 +36,7 @@ func (h *Handler) signIn(c echo.Context) error {
 		From: clientAddress(c), Browser: h.cookie(c, browserCookie),
 	})
 	if err != nil {
-		return h.retry(c, err, h.signInForm)
+		return h.retry(c, err, h.signInForm(c))
 	}
 	if err := h.keepSession(c, session); err != nil {
 		return err

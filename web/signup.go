@@ -3,17 +3,22 @@ package web
 import (
 	"net/http"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/views"
 )
 
+func (h *Handler) setUpForm(c echo.Context) func(views.Form) templ.Component {
+	return func(form views.Form) templ.Component { return views.SetUp(form, h.offerWaysIn(c)) }
+}
+
 func (h *Handler) setUpPage(c echo.Context) error {
 	if err := h.Accounts.CheckSetUp(c.Request().Context(), c.Param("token")); err != nil {
 		return err
 	}
-	return h.render(c, http.StatusOK, views.SetUp(views.Form{}))
+	return h.render(c, http.StatusOK, h.setUpForm(c)(views.Form{}))
 }
 
 func (h *Handler) setUp(c echo.Context) error {
@@ -23,22 +28,26 @@ func (h *Handler) setUp(c echo.Context) error {
 	}
 	arrival, err := h.Accounts.SetUp(ctx, token, submittedUser(c), submittedWorkspace(c))
 	if err != nil {
-		return h.retry(c, err, views.SetUp)
+		return h.retry(c, err, h.setUpForm(c))
 	}
 	return h.welcome(c, arrival)
+}
+
+func (h *Handler) signUpForm(c echo.Context) func(views.Form) templ.Component {
+	return func(form views.Form) templ.Component { return views.SignUp(form, h.offerWaysIn(c)) }
 }
 
 func (h *Handler) signUpPage(c echo.Context) error {
 	if visitOf(c).user != nil {
 		return redirect(c, "/")
 	}
-	return h.render(c, http.StatusOK, views.SignUp(views.Form{}))
+	return h.render(c, http.StatusOK, h.signUpForm(c)(views.Form{}))
 }
 
 func (h *Handler) signUp(c echo.Context) error {
 	arrival, err := h.Accounts.SignUp(c.Request().Context(), clientAddress(c), submittedUser(c), submittedWorkspace(c))
 	if err != nil {
-		return h.retry(c, err, views.SignUp)
+		return h.retry(c, err, h.signUpForm(c))
 	}
 	return h.welcome(c, arrival)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/postern-mcp/postern/internal/base/sso"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/workspace/activity"
@@ -32,6 +33,8 @@ type Handler struct {
 	Records     *record.Service
 	Transfer    *transfer.Service
 	Tools       *tool.Registry
+	// SSO is nil without single sign-on.
+	SSO *sso.Provider
 
 	origins *http.CrossOriginProtection
 	// uploads are the routes that read their own bodies.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
+	"gorm.io/gorm"
 
 	"github.com/postern-mcp/postern/internal/base/db"
-	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
@@ -33,12 +33,15 @@ func (s *Service) Accept(ctx context.Context, user User, token string) (access.W
 // AcceptAsNewUser spends an invitation on a new account with its address. If the
 // address has one, it refuses with DUPLICATE: whoever made the link has seen it
 // too, so it must never open an existing account.
-func (s *Service) AcceptAsNewUser(ctx context.Context, token, name, password string) (Arrival, error) {
+func (s *Service) AcceptAsNewUser(ctx context.Context, token string, in NewUser) (Arrival, error) {
 	invitation, err := s.CheckInvitation(ctx, token)
 	if err != nil {
 		return Arrival{}, err
 	}
-	user, err := s.prepare(ctx, NewUser{Name: name, Email: invitation.Email, Password: password})
+	if in, err = in.invitedAs(invitation); err != nil {
+		return Arrival{}, err
+	}
+	user, err := s.prepare(ctx, in)
 	if err != nil {
 		return Arrival{}, err
 	}
@@ -57,7 +60,7 @@ func (s *Service) AcceptAsNewUser(ctx context.Context, token, name, password str
 func accept(tx *db.Tx, user User, token string) (workspace access.Workspace, err error) {
 	err = invited(tx, token, func(r *roster.Roster, invitation Invitation) error {
 		if user.Email != invitation.Email {
-			return fault.New(fault.AccessDenied, "This invitation is for %s, and you are signed in as %s.", invitation.Email, user.Email)
+			return errWrongInvitee(invitation, user.Email)
 		}
 		member, err := insertMember(r, user, invitation.Role)
 		if err != nil {
@@ -77,14 +80,19 @@ func invited(tx *db.Tx, token string, fn func(*roster.Roster, Invitation) error)
 	if !invitationPrefix.Matches(token) {
 		return errDeadLink
 	}
+	hash := secret.Hash(token)
+	return invitedWhere(tx, roster.Where("(i.hash = ? OR i.mailed_hash = ?)", hash, hash), fn)
+}
+
+// invitedWhere is invited for the invitation i that filter finds.
+func invitedWhere(tx *db.Tx, filter func(*gorm.DB) *gorm.DB, fn func(*roster.Roster, Invitation) error) error {
 	var found struct {
 		access.Workspace
 
 		InvitationID uuid.UUID
 	}
-	err := tx.Raw(`
-		SELECT w.id, w.slug, w.name, w.schema_version, i.id AS invitation_id
-		FROM invitations i JOIN workspaces w ON w.id = i.workspace_id WHERE i.hash = ?`, secret.Hash(token)).Scan(&found).Error
+	err := tx.Table("invitations i").Joins("JOIN workspaces w ON w.id = i.workspace_id").Scopes(filter).
+		Select("w.id, w.slug, w.name, w.schema_version, i.id AS invitation_id").Scan(&found).Error
 	if err != nil {
 		return fmt.Errorf("look up an invitation: %w", err)
 	}

@@ -20,6 +20,10 @@ type Config struct {
 	Furnish func(*db.Tx, access.Workspace) error
 	// OpenSignUp lets anyone make an account and a workspace.
 	OpenSignUp bool
+	// NoPasswords leaves single sign-on as the only way in.
+	NoPasswords bool
+	// Mail says that a Courier will do each MailJob.
+	Mail bool
 	// PasswordCost is left zero, except by tests that hash many passwords.
 	PasswordCost secret.Cost
 }

@@ -220,7 +220,7 @@ func TestSweepKeepsWhatStillWorks(t *testing.T) {
 	}
 
 	expect(t, "sweep", f.Accounts.Sweep(t.Context()), "")
-	f.Exec(`DELETE FROM audit_entries`) // history keeps the address
+	f.Exec(`DELETE FROM audit_entries`)                                      // history keeps the address
 	if f.Stores("stale@") || f.Stores("pstn_reset_") || !f.signedIn(fresh) { // the reset link was the owner's
 		t.Error("the sweep must delete the expired rows, and only those")
 	}

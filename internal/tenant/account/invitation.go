@@ -26,6 +26,8 @@ type Invitation struct {
 	// Author has the nil ID if the operator invited.
 	Author    roster.Member
 	ExpiresAt time.Time
+	// Mailed is set by Invite alone, if a link is on its way to the address.
+	Mailed bool
 }
 
 func (i Invitation) ref() string { return "invitation:" + i.ID.String() }
@@ -58,6 +60,9 @@ func (s *Service) Invite(ctx context.Context, p access.Principal, email, roleNam
 			return fmt.Errorf("store an invitation: %w", err)
 		}
 		if invitation, err = openInvitation(r, id); err != nil {
+			return err
+		}
+		if invitation.Mailed, err = s.mailInvitation(r.Tx, invitation); err != nil {
 			return err
 		}
 		return r.AuditDetails("invitation.create", invitation.details(), invitation.ref(), role.Ref())

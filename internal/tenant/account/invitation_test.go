@@ -30,7 +30,9 @@ func TestAnInvitationMakesOneNewUser(t *testing.T) {
 	}
 	expect(t, "a replaced link", errOf(f.Accounts.CheckInvitation(ctx, replaced)), fault.NotFound)
 
-	accept := func() error { return errOf(f.Accounts.AcceptAsNewUser(ctx, link, "Ada", password)) }
+	accept := func() error {
+		return errOf(f.Accounts.AcceptAsNewUser(ctx, link, account.NewUser{Name: "Ada", Password: password}))
+	}
 	if got := race(t, slices.Repeat([]func() error{accept}, 4)...); got != 1 {
 		t.Errorf("the link worked %d times", got)
 	}
@@ -53,7 +55,7 @@ func TestAnInvitationNeverOpensAnExistingAccount(t *testing.T) {
 	ada := f.user("ada")
 	link := f.invite(f.Workspace("acme"), ada.Email, access.MemberRole)
 
-	expect(t, "as a new user", errOf(f.Accounts.AcceptAsNewUser(ctx, link, "Ada", "the inviter's choice")), fault.Duplicate)
+	expect(t, "as a new user", errOf(f.Accounts.AcceptAsNewUser(ctx, link, account.NewUser{Name: "Ada", Password: "the inviter's choice"})), fault.Duplicate)
 	f.signIn(ada)
 	expect(t, "signed in as someone else", errOf(f.Accounts.Accept(ctx, f.user("ben"), link)), fault.AccessDenied)
 	expect(t, "signed in as its addressee", errOf(f.Accounts.Accept(ctx, ada, link)), "")
@@ -100,6 +102,6 @@ func TestAnInvitationExpires(t *testing.T) {
 	f.Exec(`UPDATE invitations SET expires_at = expires_at - interval '6 days'`)
 	expect(t, "after six days", errOf(f.Accounts.CheckInvitation(t.Context(), link)), "")
 	f.Exec(`UPDATE invitations SET expires_at = expires_at - interval '1 day'`)
-	expect(t, "after seven", errOf(f.Accounts.AcceptAsNewUser(t.Context(), link, "Ada", password)), fault.NotFound)
+	expect(t, "after seven", errOf(f.Accounts.AcceptAsNewUser(t.Context(), link, account.NewUser{Name: "Ada", Password: password})), fault.NotFound)
 	f.invite(owner, "ada@sample.example", access.MemberRole)
 }

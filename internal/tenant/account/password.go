@@ -17,7 +17,15 @@ const (
 	MaxPasswordLength = 256
 )
 
+var errNoPasswords = fault.New(fault.AccessDenied, "Passwords are switched off here. Use single sign-on.")
+
+// Passwords reports whether people may sign in with one.
+func (s *Service) Passwords() bool { return !s.config.NoPasswords }
+
 func (s *Service) hashNewPassword(ctx context.Context, password string) (string, error) {
+	if s.config.NoPasswords {
+		return "", errNoPasswords
+	}
 	switch length := utf8.RuneCountInString(password); {
 	case length < MinPasswordLength:
 		return "", fault.New(fault.ValueInvalid, "Use at least %d characters.", MinPasswordLength).On("password")
@@ -30,14 +38,7 @@ func (s *Service) hashNewPassword(ctx context.Context, password string) (string,
 // ChangePassword ends every session of user, and returns a new one for the browser
 // that asked. Refusals blame the fields "current" and "password".
 func (s *Service) ChangePassword(ctx context.Context, user User, current, password string) (Session, error) {
-	stored, err := unscoped(ctx, s, func(tx *db.Tx) (storedUser, error) { return findUser(tx, user.Email) })
-	if err != nil {
-		return Session{}, err
-	}
-	err = s.checkPassword(ctx, []limit{limitOf(perGuesser, "change", user.ID.String())}, stored, current)
-	if errors.Is(err, errWrongPassword) {
-		return Session{}, fault.New(fault.ValueInvalid, "This is not your current password.").On("current")
-	}
+	stored, err := s.confirm(ctx, user, current)
 	if err != nil {
 		return Session{}, err
 	}
@@ -53,12 +54,26 @@ func (s *Service) ChangePassword(ctx context.Context, user User, current, passwo
 	})
 }
 
+// confirm asks a signed-in user for their password again. Refusals blame the field "current".
+func (s *Service) confirm(ctx context.Context, user User, password string) (storedUser, error) {
+	stored, err := unscoped(ctx, s, func(tx *db.Tx) (storedUser, error) { return findUser(tx, user.Email) })
+	if err != nil {
+		return stored, err
+	}
+	err = s.checkPassword(ctx, []limit{limitOf(perGuesser, "change", user.ID.String())}, stored, password)
+	if errors.Is(err, errWrongPassword) {
+		return stored, fault.New(fault.ValueInvalid, "This is not your current password.").On("current")
+	}
+	return stored, err
+}
+
 // CheckReset returns whose password a reset link would set, or NOT_FOUND.
 func (s *Service) CheckReset(ctx context.Context, token string) (User, error) {
 	return unscoped(ctx, s, func(tx *db.Tx) (User, error) { return resetToken.holder(tx, token) })
 }
 
-// ResetPassword spends a reset link, ends every session of its user and starts a new one.
+// ResetPassword spends a reset link, ends every session of its user, unlinks
+// single sign-on, and starts a new session.
 func (s *Service) ResetPassword(ctx context.Context, token, password string) (Session, error) {
 	user, err := s.CheckReset(ctx, token)
 	if err != nil {
@@ -69,33 +84,42 @@ func (s *Service) ResetPassword(ctx context.Context, token, password string) (Se
 		return Session{}, err
 	}
 	return unscoped(ctx, s, func(tx *db.Tx) (Session, error) {
-		// Under the lock, the second of two simultaneous uses finds the link gone.
-		if err := tx.Exec(`SELECT FROM users WHERE id = ? FOR NO KEY UPDATE`, user.ID).Error; err != nil {
-			return Session{}, fmt.Errorf("lock a user: %w", err)
-		}
-		if _, err := resetToken.holder(tx, token); err != nil {
+		if err := reclaim(tx, token, user); err != nil {
 			return Session{}, err
 		}
 		return setPassword(tx, user, hash, "password.reset")
 	})
 }
 
-// setPassword also ends the user's sessions, known browsers and reset links.
+// reclaim spends a reset link. Whoever had the account before, perhaps by
+// making it under another's address, must not keep a way in through a provider.
+func reclaim(tx *db.Tx, token string, user User) error {
+	if err := resetToken.spend(tx, token, user); err != nil {
+		return err
+	}
+	return unlink(tx, user)
+}
+
 func setPassword(tx *db.Tx, user User, hash, action string) (Session, error) {
-	err := tx.Exec(`
-		WITH ended AS (DELETE FROM user_tokens WHERE user_id = ?)
-		UPDATE users SET password_hash = ? WHERE id = ?`, user.ID, hash, user.ID).Error
-	if err != nil {
+	if err := tx.Exec(`UPDATE users SET password_hash = ? WHERE id = ?`, hash, user.ID).Error; err != nil {
 		return Session{}, fmt.Errorf("set a password: %w", err)
 	}
+	if err := auditAccount(tx, user, action); err != nil {
+		return Session{}, err
+	}
+	return restartSessions(tx, user)
+}
+
+// auditAccount records a user's change to their own account, in each of their workspaces.
+func auditAccount(tx *db.Tx, user User, action string) error {
 	memberships, err := membershipsOf(tx, user)
 	if err != nil {
-		return Session{}, err
+		return err
 	}
 	for _, m := range memberships {
 		if err := audit.Append(tx, m.Principal, m.change(action)); err != nil {
-			return Session{}, err
+			return err
 		}
 	}
-	return startSession(tx, user)
+	return nil
 }

@@ -35,6 +35,9 @@ var errWrongPassword = fault.New(fault.Unauthenticated, "The email address or th
 // SignIn starts a session. It refuses with UNAUTHENTICATED or THROTTLED, in the
 // same words and the same time whether or not the account exists.
 func (s *Service) SignIn(ctx context.Context, attempt Attempt) (Session, error) {
+	if s.config.NoPasswords {
+		return Session{}, errNoPasswords
+	}
 	var limits []limit
 	user, err := unscoped(ctx, s, func(tx *db.Tx) (storedUser, error) {
 		user, err := findUser(tx, attempt.Email)
@@ -81,6 +84,14 @@ func startSession(tx *db.Tx, user User) (Session, error) {
 	}
 	browser, err := browserToken.issue(tx, user.ID)
 	return Session{User: user, Token: token, Browser: browser}, err
+}
+
+// restartSessions ends a user's sessions, known browsers, tickets and reset links, and starts one session.
+func restartSessions(tx *db.Tx, user User) (Session, error) {
+	if err := tx.Exec(`DELETE FROM user_tokens WHERE user_id = ?`, user.ID).Error; err != nil {
+		return Session{}, fmt.Errorf("end a user's sessions: %w", err)
+	}
+	return startSession(tx, user)
 }
 
 // SignedIn returns the user of a session, or UNAUTHENTICATED.

@@ -77,6 +77,9 @@ func (s *Service) SignUp(ctx context.Context, from netip.Addr, user NewUser, wor
 	if !s.config.OpenSignUp {
 		return Arrival{}, fault.New(fault.AccessDenied, "Sign-up is closed here. Ask a workspace's admin for an invitation.")
 	}
+	if err := user.requireVouchedAddress(); err != nil {
+		return Arrival{}, err
+	}
 	if err := s.spend(ctx, limitOf(signUps, "sign-up", ratelimit.Network(from).String())); err != nil {
 		return Arrival{}, err
 	}

@@ -74,27 +74,30 @@ func (s *Service) checkPassword(ctx context.Context, limits []limit, user stored
 
 // spend counts an attempt against every limit, or against none if one is used up.
 func (s *Service) spend(ctx context.Context, limits ...limit) error {
-	return s.db.Unscoped(ctx, func(tx *db.Tx) error {
-		for _, l := range limits {
-			var count struct {
-				Attempts  int
-				ExpiresAt time.Time
-			}
-			err := tx.Raw(`
+	return s.db.Unscoped(ctx, func(tx *db.Tx) error { return count(tx, limits...) })
+}
+
+// count is spend in a caller's transaction, whose rollback takes a refused attempt back.
+func count(tx *db.Tx, limits ...limit) error {
+	for _, l := range limits {
+		var counted struct {
+			Attempts  int
+			ExpiresAt time.Time
+		}
+		err := tx.Raw(`
 				INSERT INTO throttles AS t (key, attempts, expires_at) VALUES (?, 1, now() + make_interval(secs => ?))
 				ON CONFLICT (key) DO UPDATE SET
 					attempts = CASE WHEN t.expires_at > now() THEN t.attempts + 1 ELSE 1 END,
 					expires_at = CASE WHEN t.expires_at > now() THEN t.expires_at ELSE excluded.expires_at END
-				RETURNING attempts, expires_at`, l.key, throttleWindow.Seconds()).Scan(&count).Error
-			if err != nil {
-				return fmt.Errorf("count an attempt: %w", err)
-			}
-			if count.Attempts > l.most {
-				return throttled(time.Until(count.ExpiresAt))
-			}
+				RETURNING attempts, expires_at`, l.key, throttleWindow.Seconds()).Scan(&counted).Error
+		if err != nil {
+			return fmt.Errorf("count an attempt: %w", err)
 		}
-		return nil
-	})
+		if counted.Attempts > l.most {
+			return throttled(time.Until(counted.ExpiresAt))
+		}
+	}
+	return nil
 }
 
 func throttled(wait time.Duration) error {

@@ -17,6 +17,7 @@ const (
 	BrowserLifetime    = 365 * 24 * time.Hour
 	LinkLifetime       = 24 * time.Hour // set-up and reset links
 	InvitationLifetime = 7 * 24 * time.Hour
+	ProviderLifetime   = 15 * time.Minute // a visit to the single sign-on provider
 )
 
 // tokenKind is one kind of row in user_tokens.
@@ -35,6 +36,9 @@ var (
 	browserToken = tokenKind{"pstn_browser_", BrowserLifetime, errSignIn}
 	resetToken   = tokenKind{"pstn_reset_", LinkLifetime, errDeadLink}
 	setUpToken   = tokenKind{"pstn_setup_", LinkLifetime, errDeadLink}
+
+	mailedResetToken = tokenKind{resetToken.prefix, time.Hour, errDeadLink}
+	linkTicket       = tokenKind{"pstn_link_", ProviderLifetime, fault.New(fault.AccessDenied, "Nothing was linked. Start again from your account page.")}
 )
 
 func (k tokenKind) issue(tx *db.Tx, user uuid.UUID) (string, error) {
@@ -63,6 +67,21 @@ func (k tokenKind) holder(tx *db.Tx, token string) (User, error) {
 		return User{}, k.refusal
 	}
 	return users[0], nil
+}
+
+// spend uses up a token of user's, and locks them. Under the lock, the second of two simultaneous uses finds it gone.
+func (k tokenKind) spend(tx *db.Tx, token string, user User) error {
+	if err := tx.Exec(`SELECT FROM users WHERE id = ? FOR NO KEY UPDATE`, user.ID).Error; err != nil {
+		return fmt.Errorf("lock a user: %w", err)
+	}
+	holder, err := k.holder(tx, token)
+	if err != nil {
+		return err
+	}
+	if holder.ID != user.ID {
+		return k.refusal
+	}
+	return forgetToken(tx, token)
 }
 
 func forgetToken(tx *db.Tx, token string) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/label"
+	"github.com/postern-mcp/postern/internal/base/sso"
 )
 
 const maxEmailLength = 254
@@ -24,12 +25,18 @@ type User struct {
 }
 
 // NewUser is what a person gives to make an account. Refusals blame the fields "name", "email" and "password".
-type NewUser struct{ Name, Email, Password string }
+type NewUser struct {
+	Name, Email, Password string
+	// identity stands in for the password.
+	identity *sso.Identity
+}
 
 type storedUser struct {
 	User
 
 	PasswordHash string
+	// identity is set only on a user who is about to be inserted.
+	identity *sso.Identity
 }
 
 // Rename changes a user's name, there and in every workspace that they belong to.
@@ -47,6 +54,9 @@ func (s *Service) Rename(ctx context.Context, user User, name string) error {
 
 // prepare checks in and hashes its password, which is too slow to do in a transaction.
 func (s *Service) prepare(ctx context.Context, in NewUser) (storedUser, error) {
+	if in.identity != nil {
+		return userFromProvider(in)
+	}
 	user, err := newUser(in.Name, in.Email)
 	if err != nil {
 		return storedUser{}, err
@@ -78,7 +88,10 @@ func insertUser(tx *db.Tx, user storedUser) error {
 	if db.IsDuplicate(err) {
 		return fault.New(fault.Duplicate, "There is already an account with this address. Sign in instead.").On("email")
 	}
-	return err
+	if err != nil || user.identity == nil {
+		return err
+	}
+	return insertIdentity(tx, user.User, *user.identity)
 }
 
 // findUser returns the zero user, who has no password, if nobody has the address.
