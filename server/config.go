@@ -16,6 +16,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/postern-mcp/postern/internal/base/localpg"
+	"github.com/postern-mcp/postern/internal/base/mailer"
 	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/oauth"
 )
@@ -39,6 +40,17 @@ type Config struct {
 	OAuthNoFetch   bool             `env:"POSTERN_OAUTH_NO_FETCH" want:"true or false"`
 	OAuthHideIss   bool             `env:"POSTERN_OAUTH_HIDE_ISS" want:"true or false"`
 	OutboundAllow  []netip.Prefix   `env:"POSTERN_OUTBOUND_ALLOW" want:"networks separated by commas alone, such as 10.1.0.0/16,fd00::/64"`
+
+	OIDCIssuer       string `env:"POSTERN_OIDC_ISSUER"`
+	OIDCClientID     string `env:"POSTERN_OIDC_CLIENT_ID"`
+	OIDCClientSecret string `env:"POSTERN_OIDC_CLIENT_SECRET"`
+	OIDCName         string `env:"POSTERN_OIDC_NAME"`
+	OIDCOnly         bool   `env:"POSTERN_OIDC_ONLY" want:"true or false"`
+
+	SMTPURL  string `env:"POSTERN_SMTP_URL"`
+	SMTPFrom string `env:"POSTERN_SMTP_FROM"`
+	// Mailer is made from the two above, and is nil without them.
+	Mailer *mailer.Mailer `env:"-"`
 
 	DatabaseURL string `env:"DATABASE_URL"`
 	DataDir     string `env:"POSTERN_DATA" envDefault:".postern"`
@@ -69,7 +81,7 @@ func LoadConfig(environ []string) (Config, error) {
 	} else if err != nil {
 		return Config{}, err
 	}
-	for _, settle := range []func() error{config.settleURL, config.settleAddr, config.settleTLS, config.settleOrigins, config.settleLimit, config.settleDatabase} {
+	for _, settle := range []func() error{config.settleURL, config.settleAddr, config.settleTLS, config.settleOrigins, config.settleLimit, config.settleDatabase, config.settleOIDC, config.settleSMTP} {
 		if err := settle(); err != nil {
 			return Config{}, err
 		}

@@ -83,7 +83,7 @@ func (s *Server) start(ctx context.Context, bound net.Addr) (handler http.Handle
 		return nil, nil, err
 	}
 	workers, err = jobs.Start(ctx, jobs.Config{
-		DB: s.DB, Log: s.Log, DrainTimeout: drainTimeout,
+		DB: s.DB, Log: s.Log, DrainTimeout: drainTimeout, Courier: s.courier(),
 		Accounts: s.Accounts, Records: s.Records, Transfer: s.Transfer,
 	})
 	return handler, workers, err

@@ -61,7 +61,9 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 		s.Close()
 		return nil, err
 	}
-	s.Accounts = account.New(s.DB, account.Config{Furnish: record.Furnish, OpenSignUp: config.OpenSignUp, PasswordCost: config.PasswordCost})
+	s.Accounts = account.New(s.DB, account.Config{
+		Furnish: record.Furnish, OpenSignUp: config.OpenSignUp, NoPasswords: config.OIDCOnly, Mail: config.Mailer != nil, PasswordCost: config.PasswordCost,
+	})
 	s.Credentials = credential.New(s.DB)
 	s.watcher = credential.NewWatcher(s.DB, log)
 	s.Records = record.New(s.DB)

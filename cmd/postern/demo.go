@@ -38,7 +38,7 @@ func (c demoCommand) Validate() error {
 func (c demoCommand) Run(ctx context.Context) (err error) {
 	// The later entries win, so the demo never touches a real server's data.
 	config, err := server.LoadConfig(append(os.Environ(), "POSTERN_ADDR="+c.Addr, "POSTERN_URL=", "DATABASE_URL=", "POSTERN_SECRET=",
-		"POSTERN_TLS_CERT=", "POSTERN_TLS_KEY="))
+		"POSTERN_TLS_CERT=", "POSTERN_TLS_KEY=", "POSTERN_OIDC_ONLY=", "POSTERN_SMTP_URL=", "POSTERN_SMTP_FROM="))
 	if err != nil {
 		return err
 	}
