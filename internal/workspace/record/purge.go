@@ -36,7 +36,7 @@ func (s *Service) PurgeTrash(ctx context.Context) error {
 			return nil
 		}
 		if err == nil {
-			err = s.write(ctx, access.Operator(workspace), func(w *writer) error { return w.purge(ids) })
+			err = s.write(ctx, access.Operator(workspace), func(w *writer) error { return s.purge(w, ids) })
 		}
 		if err != nil {
 			return fmt.Errorf("purge the trash: %w", err)
@@ -44,7 +44,7 @@ func (s *Service) PurgeTrash(ctx context.Context) error {
 	}
 }
 
-func (w *writer) purge(ids []uuid.UUID) error {
+func (s *Service) purge(w *writer, ids []uuid.UUID) error {
 	if err := w.lock(ids); err != nil {
 		return err
 	}
@@ -60,6 +60,9 @@ func (w *writer) purge(ids []uuid.UUID) error {
 	for object, gone := range expired {
 		done.Objects = append(done.Objects, object.Name)
 		if err := w.unlink(object, gone); err != nil {
+			return err
+		}
+		if err := s.purgeAttachments(w.tx, w.p.Workspace.ID, gone); err != nil {
 			return err
 		}
 		err := w.tx.Batch(func(batch *pgx.Batch) {

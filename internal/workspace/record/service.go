@@ -18,10 +18,12 @@ const cachedSchemas = 2048
 type Service struct {
 	db      *db.DB
 	schemas *lru.Cache[uuid.UUID, *schema]
+
+	attachments map[string]Attachment
 }
 
 // New returns a Service on database.
 func New(database *db.DB) *Service {
 	schemas, _ := lru.New[uuid.UUID, *schema](cachedSchemas) // fails only for a size below one
-	return &Service{db: database, schemas: schemas}
+	return &Service{db: database, schemas: schemas, attachments: map[string]Attachment{}}
 }
