@@ -11,6 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/tenant/policy"
 	"github.com/postern-mcp/postern/mcp"
 	"github.com/postern-mcp/postern/mcp/mcptest"
 	"github.com/postern-mcp/postern/server/servertest"
@@ -102,8 +104,8 @@ func TestTheWorkspaceVerbsListIn10KB(t *testing.T) {
 
 type namedKey struct{ name, token string }
 
-// everyKindOfKey varies each layer that decides a list: the scopes, the member's role and the key's own.
-func everyKindOfKey(s *servertest.Server) []namedKey {
+// everyKindOfCredential varies each layer that decides a list: the scopes, both roles, the level and the policy.
+func everyKindOfCredential(s *servertest.Server) []namedKey {
 	owner := s.Workspace("acme")
 	keys := []namedKey{{"owner", s.Key(owner).Token}}
 	for _, role := range []string{access.AdminRole, access.MemberRole, access.ViewerRole} {
@@ -117,6 +119,38 @@ func everyKindOfKey(s *servertest.Server) []namedKey {
 	for _, scope := range access.AllScopes() {
 		keys = append(keys, namedKey{"owner, with only " + string(scope), s.Key(owner, scope).Token})
 	}
+	for _, level := range []access.Level{access.LevelRead, access.LevelWrite, access.LevelFull} {
+		keys = append(keys, namedKey{"owner, connected at " + string(level), connectedAt(s, owner, level)})
+	}
+	return append(keys, underEveryKindOfPolicy(s)...)
+}
+
+func connectedAt(s *servertest.Server, user servertest.User, level access.Level) (token string) {
+	client := credential.Client{ID: "registered", Name: "Chat", RedirectURI: "https://chat.example/back"}
+	_, token = s.Connect(user, client, credential.Grant{Scopes: access.AllScopes(), Level: level})
+	return token
+}
+
+// underEveryKindOfPolicy sets each policy after its credentials were made.
+func underEveryKindOfPolicy(s *servertest.Server) (keys []namedKey) {
+	for i, tc := range []struct {
+		name     string
+		settings policy.Settings
+	}{
+		{"capped at read", policy.Settings{MaxLevel: access.LevelRead}},
+		{"capped at write", policy.Settings{MaxLevel: access.LevelWrite}},
+		{"compulsory viewer", policy.Settings{Role: access.ViewerRole}},
+		{"reading off", policy.Settings{Off: []string{"mcp:read", "gmail:read"}}},
+		{"writing off", policy.Settings{Off: []string{"mcp:write", "gmail:write"}}},
+	} {
+		owner := s.Workspace(fmt.Sprint("firm", i))
+		member := s.Member(owner, s.Role(owner, access.Rights{Everywhere: access.Actions()}))
+		keys = append(keys,
+			namedKey{tc.name + ", an admin's key", s.Key(owner).Token},
+			namedKey{tc.name + ", another's key", s.Key(member).Token},
+			namedKey{tc.name + ", another's connection", connectedAt(s, member, access.LevelFull)})
+		s.SetPolicy(owner, tc.settings)
+	}
 	return keys
 }
 
@@ -124,7 +158,7 @@ func TestEachCredentialCallsExactlyWhatItLists(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
 	var lists strings.Builder
-	for _, key := range everyKindOfKey(s) {
+	for _, key := range everyKindOfCredential(s) {
 		client := connect(t, s, key.token)
 		listed := client.Names()
 		fmt.Fprintln(&lists, strings.Join(append([]string{key.name + ":"}, listed...), " "))

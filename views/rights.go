@@ -82,7 +82,7 @@ var permissionOptions = map[access.Permission]Option{
 	access.ManageMembers:     {Label: "Manage members", Hint: "Invite and remove them, and change their roles."},
 	access.ManageRoles:       {Label: "Manage roles", Hint: "Make, edit and delete roles."},
 	access.ManageSchema:      {Label: "Manage the schema", Hint: "Change objects and their attributes."},
-	access.ManageCredentials: {Label: "Manage keys", Hint: "See and revoke anyone's, and make them for service members."},
+	access.ManageCredentials: {Label: "Manage keys and policy", Hint: "See and revoke anyone's keys and connections, make keys for service members, and set the policy."},
 	access.ManageMemory:      {Label: "Manage memory", Hint: "Edit what assistants remember for the workspace."},
 	access.ManageAudit:       {Label: "Manage the audit log", Hint: "Read who did what."},
 }

@@ -63,6 +63,9 @@ func roleUse(use account.RoleUse) string {
 			parts = append(parts, Count(part.n, part.noun, part.noun+"s"))
 		}
 	}
+	if use.Compulsory {
+		parts = append(parts, "the policy")
+	}
 	return inWords(parts)
 }
 
@@ -142,7 +145,7 @@ func Roles(uses []account.RoleUse) templ.Component {
 					var templ_7745c5c3_Var6 string
 					templ_7745c5c3_Var6, templ_7745c5c3_Err = templ.JoinStringErrs(roleLabel(use.Role))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/roles.templ`, Line: 52, Col: 29}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/roles.templ`, Line: 55, Col: 29}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var6))
 					if templ_7745c5c3_Err != nil {
@@ -165,7 +168,7 @@ func Roles(uses []account.RoleUse) templ.Component {
 					var templ_7745c5c3_Var7 string
 					templ_7745c5c3_Var7, templ_7745c5c3_Err = templ.JoinStringErrs(roleSummary(use.Role))
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/roles.templ`, Line: 57, Col: 48}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/roles.templ`, Line: 60, Col: 48}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var7))
 					if templ_7745c5c3_Err != nil {
@@ -179,7 +182,7 @@ func Roles(uses []account.RoleUse) templ.Component {
 						var templ_7745c5c3_Var8 string
 						templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(roleUse(use))
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/roles.templ`, Line: 61, Col: 22}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/roles.templ`, Line: 64, Col: 22}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 						if templ_7745c5c3_Err != nil {
@@ -233,7 +236,8 @@ func Roles(uses []account.RoleUse) templ.Component {
 
 // MayEditRole reports whether to offer p the role's form, or only show it.
 func MayEditRole(p access.Principal, role roster.Role) bool {
-	return !role.BuiltIn && p.Rights.Cover(role.Rights)
+	compulsory := p.CompulsoryRole()
+	return !role.BuiltIn && p.Rights.Cover(role.Rights) && (compulsory == nil || compulsory.Name != role.Name)
 }
 
 // NewRole is the form of a role that does not exist yet.
@@ -395,6 +399,8 @@ func roleLead(use account.RoleUse, editable bool) string {
 	switch {
 	case use.BuiltIn:
 		return roleSummary(use.Role) + " A built-in role cannot be changed."
+	case !editable && use.Compulsory:
+		return "This role is part of the workspace's policy, and you cannot change it."
 	case !editable:
 		return "This role has rights that you do not hold, so you cannot change it."
 	case use.InUse():
@@ -428,7 +434,7 @@ func roleForm(form Form, objects []ObjectName, action, verb string) templ.Compon
 		var templ_7745c5c3_Var16 string
 		templ_7745c5c3_Var16, templ_7745c5c3_Err = templruntime.NewAttributeExpression(action).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/roles.templ`, Line: 130, Col: 63}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/roles.templ`, Line: 136, Col: 63}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var16)
 		if templ_7745c5c3_Err != nil {

@@ -18,8 +18,6 @@ import (
 	"github.com/postern-mcp/postern/views"
 )
 
-const keyDay = 24 * time.Hour
-
 func (h *Handler) keyRoutes(g *echo.Group) {
 	g.GET("/keys", h.keysPage)
 	g.GET("/keys/new", h.newKeyPage)
@@ -43,11 +41,15 @@ func (h *Handler) keysPage(c echo.Context) error {
 }
 
 func (h *Handler) newKeyPage(c echo.Context) error {
+	var scopes []string
+	if !principal(c).Policy.SwitchesOff(access.WorkspaceRead) {
+		scopes = []string{string(access.WorkspaceRead)}
+	}
 	return h.renderKeyForm(c, http.StatusOK, views.Form{Values: url.Values{
 		"id":       {db.NewID().String()},
 		"member":   {c.QueryParam("member")},
-		"scopes":   {string(access.WorkspaceRead)},
-		"lifetime": {strconv.Itoa(int(credential.DefaultLifetime / keyDay))},
+		"scopes":   scopes,
+		"lifetime": {strconv.Itoa(int(credential.UsualLifetime(principal(c).Policy) / credential.Day))},
 	}})
 }
 
@@ -97,7 +99,7 @@ func keyLifetime(values url.Values) (time.Duration, error) {
 		if err != nil || days == 0 {
 			return 0, fault.New(fault.ValueInvalid, "Choose when the key expires.").On("lifetime")
 		}
-		return time.Duration(days) * keyDay, nil
+		return time.Duration(days) * credential.Day, nil
 	}
 }
 

@@ -26,7 +26,7 @@ type keyCreateCommand struct {
 	Scopes     []access.Scope `required:"" placeholder:"SCOPE" help:"What it may do, such as mcp:read,mcp:write. No scope implies another."`
 	Role       string         `placeholder:"NAME" help:"A second role, which narrows the member's."`
 	Name       string         `default:"Command line" help:"Its name in the list of keys."`
-	Expires    lifetime       `placeholder:"DAYS" help:"Days until it expires, or never. The default is 90."`
+	Expires    lifetime       `placeholder:"DAYS" help:"Days until it expires, or never. The default is 90, or less if the workspace's policy says so."`
 	NoApproval bool           `help:"Let its guarded calls run without asking a person first."`
 }
 
@@ -79,10 +79,22 @@ func (c keyListCommand) Run(ctx context.Context) error {
 				role = key.Role.Name
 			}
 			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", key.ID, cmp.Or(key.Hint(), "-"), key.Name,
-				cmp.Or(key.Member.Email, key.Member.Name), key.Status, day(key.ExpiresAt), day(key.LastUsedAt), role, commas(key.Scopes))
+				cmp.Or(key.Member.Email, key.Member.Name), status(key, operator.Workspace), day(cmp.Or(key.AgesOut(), key.ExpiresAt)), day(key.LastUsedAt), role, commas(key.Scopes))
 		}
 		return table.Flush()
 	})
+}
+
+// status tells apart the active keys that policy blocks or caps.
+func status(key credential.Credential, workspace access.Workspace) string {
+	switch p := key.Principal(workspace); {
+	case key.Status == credential.Active && p.Standing() != access.Allowed:
+		return "blocked"
+	case p.Capped():
+		return "capped"
+	default:
+		return string(key.Status)
+	}
 }
 
 func day(t *time.Time) string {
@@ -125,8 +137,11 @@ func (c keyRevokeCommand) id(ctx context.Context, credentials *credential.Servic
 		return id, nil
 	}
 	holder, err := credentials.Authenticate(ctx, c.Key)
+	if holder.Credential != nil { // policy may be blocking it, which is not for good
+		return holder.CredentialID(), nil
+	}
 	if fault.CodeOf(err) == fault.Unauthenticated {
 		err = errors.New("that is neither a key's id nor a key that still works")
 	}
-	return holder.CredentialID(), err
+	return uuid.Nil, err
 }

@@ -30,6 +30,8 @@ type Spec[Args, Result any] struct {
 	Hints Hints
 	// Uploads marks a tool whose arguments carry files. Whoever sees one may send larger requests.
 	Uploads bool
+	// Example is arguments, as JSON, for a person to start a trial from. Left out, it is an outline of the schema.
+	Example string
 	// Run gets arguments that passed the schema. A *fault.Error is shown to the caller.
 	Run func(ctx context.Context, p access.Principal, args Args) (Result, error)
 }
@@ -58,6 +60,7 @@ type Tool struct {
 	Hints       Hints
 	Uploads     bool
 	Schema      *Schema
+	Example     jsontext.Value
 
 	run     func(context.Context, access.Principal, jsontext.Value) (any, error)
 	entries [namings]jsontext.Value
@@ -87,7 +90,13 @@ func New[Args, Result any](spec Spec[Args, Result]) Tool {
 		t.flaw = err
 		return t
 	}
-	t.Schema = arguments.schema
+	t.Schema, t.Example = arguments.schema, jsontext.Value(spec.Example)
+	if spec.Example == "" {
+		t.Example = t.Schema.outline()
+	} else if err := arguments.decode(t.Example, new(Args)); err != nil {
+		t.flaw = fmt.Errorf("its example: %w", err)
+		return t
+	}
 	t.run = func(ctx context.Context, p access.Principal, sent jsontext.Value) (any, error) {
 		var args Args
 		if err := arguments.decode(sent, &args); err != nil {
@@ -118,8 +127,11 @@ func (t *Tool) check() error {
 	return nil
 }
 
+// Verdict names the layers that withhold t from p, if any do.
+func (t *Tool) Verdict(p access.Principal) access.Verdict { return p.OnTools(t.Scope) }
+
 // VisibleTo reports whether p may list and call t.
-func (t *Tool) VisibleTo(p access.Principal) bool { return p.Opens(t.Scope) }
+func (t *Tool) VisibleTo(p access.Principal) bool { return t.Verdict(p) == access.Allowed }
 
 // Call runs t for p and returns its result, a JSON object. Arguments that miss
 // the schema give an *ArgumentsError. Check VisibleTo first.

@@ -31,6 +31,7 @@ func searchTool(finder *lookup.Service) tool.Tool {
 		Toolset: access.WorkspaceTools,
 		Scope:   access.WorkspaceRead,
 		Hints:   readOnly,
+		Example: `{"query":"acme","limit":5}`,
 		Run: func(ctx context.Context, p access.Principal, in searchArgs) (lookup.Hits, error) {
 			return finder.Search(ctx, p, lookup.Search{Text: in.Query, Kinds: in.Kinds, Objects: in.Objects, Limit: in.Limit, Cursor: in.Cursor})
 		},
@@ -82,6 +83,7 @@ func queryTool(finder *lookup.Service) tool.Tool {
 		Toolset: access.WorkspaceTools,
 		Scope:   access.WorkspaceRead,
 		Hints:   readOnly,
+		Example: `{"object":"contacts","filters":{"rules":[{"attribute":"email","operator":"is_not_empty"}]},"limit":5}`,
 		Run: func(ctx context.Context, p access.Principal, in queryArgs) (lookup.Listing, error) {
 			if in.Aggregate.Measure != "" {
 				return finder.Aggregate(ctx, p, in.query(), record.Aggregate(in.Aggregate))
@@ -120,6 +122,7 @@ func readTool(finder *lookup.Service) tool.Tool {
 		Toolset: access.WorkspaceTools,
 		Scope:   access.WorkspaceRead,
 		Hints:   readOnly,
+		Example: `{"refs":["schema:*"]}`,
 		Run: func(ctx context.Context, p access.Principal, in readArgs) (lookup.Results, error) {
 			return finder.Read(ctx, p, lookup.Read(in))
 		},

@@ -40,6 +40,7 @@ func writeTool(records *record.Service) tool.Tool {
 		Toolset: access.WorkspaceTools,
 		Scope:   access.WorkspaceWrite,
 		Hints:   overwrites,
+		Example: `{"action":"create","object":"contacts","items":[{"data":{"name":"Trial contact"}}],"dry_run":true}`,
 		Run: func(ctx context.Context, p access.Principal, in writeArgs) (record.Written, error) {
 			items, err := in.items()
 			if err != nil {
@@ -95,6 +96,7 @@ func editContentTool(records *record.Service) tool.Tool {
 		Toolset: access.WorkspaceTools,
 		Scope:   access.WorkspaceWrite,
 		Hints:   overwrites,
+		Example: `{"target":"record:<id>","attribute":"notes","edits":[{"op":"append","text":"A new line."}]}`,
 		Run: func(ctx context.Context, p access.Principal, in editContentArgs) (record.Edited, error) {
 			edits := make([]record.Edit, len(in.Edits))
 			for i, edit := range in.Edits {
@@ -117,6 +119,7 @@ func deleteTool(records *record.Service) tool.Tool {
 		Toolset:     access.WorkspaceTools,
 		Scope:       access.WorkspaceDelete,
 		Hints:       overwrites,
+		Example:     `{"ref":"record:<id>"}`,
 		Run: func(ctx context.Context, p access.Principal, in deleteArgs) (record.Deleted, error) {
 			return records.Delete(ctx, p, in.Ref)
 		},

@@ -65,7 +65,7 @@ var (
 func ParseClientRule(text string) (ClientRule, error) {
 	text = strings.TrimSpace(text)
 	address := text
-	if !strings.Contains(text, "://") {
+	if !strings.Contains(text, ":/") {
 		address = "https://" + text
 	}
 	u, err := url.Parse(address)

@@ -2,6 +2,7 @@ package access
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 )
 
@@ -41,17 +42,17 @@ var governors = map[Scope][]Scope{
 }
 
 // SwitchesOff reports whether no credential may hold scope.
-func (p *Policy) SwitchesOff(scope Scope) bool {
+func (p Policy) SwitchesOff(scope Scope) bool {
 	return len(p.Off) > 0 && slices.ContainsFunc(p.Off, func(off Scope) bool { return off == scope || slices.Contains(governors[scope], off) })
 }
 
 // Admits reports whether client may connect.
-func (p *Policy) Admits(client Client) bool {
+func (p Policy) Admits(client Client) bool {
 	return !p.OnlyListed || slices.ContainsFunc(p.Clients, client.matches)
 }
 
 // StartingToolsets returns the toolsets to tick when consent opens.
-func (p *Policy) StartingToolsets() []Toolset {
+func (p Policy) StartingToolsets() []Toolset {
 	if len(p.Starting) == 0 {
 		return []Toolset{WorkspaceTools}
 	}
@@ -76,4 +77,23 @@ func (p Principal) CompulsoryRole() *PolicyRole {
 		return nil
 	}
 	return p.Policy.Role
+}
+
+// Capped reports whether policy alone withholds something from p's credential.
+func (p Principal) Capped() bool {
+	byPolicyAlone := func(v Verdict) bool { return v != Allowed && v&^ByPolicy == 0 }
+	if p.Credential == nil {
+		return false
+	}
+	// No object has the empty name, so it stands for all those that no role names.
+	objects := slices.AppendSeq([]string{""}, maps.Keys(p.Rights.Objects))
+	if narrowing := p.Credential.Narrowing; narrowing != nil {
+		objects = slices.AppendSeq(objects, maps.Keys(narrowing.Objects))
+	}
+	for _, action := range Actions() {
+		if slices.ContainsFunc(objects, func(object string) bool { return byPolicyAlone(p.OnRecords(action, object)) }) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(p.Credential.Scopes, func(scope Scope) bool { return byPolicyAlone(p.OnTools(scope)) })
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/roster"
 )
 
 // Day is the unit of a policy's limit on keys.
@@ -62,4 +63,13 @@ func days(n int) string {
 		return "1 day"
 	}
 	return fmt.Sprint(n, " days")
+}
+
+// Working returns the workspace's active credentials. Its caller has authorised itself.
+func Working(r *roster.Roster) ([]Credential, error) { return load(r, roster.Where(credentialLives)) }
+
+// Under returns c as it would be if its workspace had policy.
+func (c Credential) Under(policy access.Policy) Credential {
+	c.Member.Policy = policy
+	return c
 }
