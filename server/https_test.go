@@ -128,7 +128,7 @@ func TestForwardingHeadersNeverChangeALink(t *testing.T) {
 	t.Parallel()
 	s := public(t, "POSTERN_TRUSTED_PROXIES=127.0.0.1")
 	b := webtest.NewBrowser(t, s.URL)
-	for _, path := range []string{"/mcp/server-card"} {
+	for _, path := range []string{"/mcp/server-card", "/.well-known/oauth-authorization-server", "/.well-known/oauth-protected-resource/mcp"} {
 		request := b.NewRequest(http.MethodGet, path, "", nil)
 		request.Header.Set("X-Forwarded-Host", "elsewhere.example")
 		request.Header.Set("X-Forwarded-Proto", "http")
