@@ -105,9 +105,18 @@ linters:
               desc: imports go one way, as in docs/architecture.md
         features:
           list-mode: lax
-          files: ["${base-path}/internal/**", "${base-path}/jobs/**", "!$test", "!${base-path}/internal/base/**"]
+          files: ["${base-path}/internal/**", "!$test", "!${base-path}/internal/base/**"]
           allow:
             - github.com/postern-mcp/postern/internal/
+          deny:
+            - pkg: github.com/postern-mcp/postern/
+              desc: imports go one way, as in docs/architecture.md
+        jobs:
+          list-mode: lax
+          files: ["${base-path}/jobs/**", "!$test"]
+          allow:
+            - github.com/postern-mcp/postern/internal/
+            - github.com/postern-mcp/postern/oauth$
           deny:
             - pkg: github.com/postern-mcp/postern/
               desc: imports go one way, as in docs/architecture.md

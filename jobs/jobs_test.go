@@ -121,3 +121,16 @@ func TestFailedSweepIsLoggedAndSparesTheOthers(t *testing.T) {
 		t.Errorf("unfinished sweeps: %q; the log:\n%s", unfinished, &f.log)
 	}
 }
+
+func TestUnusedOAuthClientsAreSwept(t *testing.T) {
+	t.Parallel()
+	f := setup(t)
+	f.Exec(`INSERT INTO oauth_clients (id, name, redirect_uris, expires_at) VALUES ('unused', '', '[]', now()), ('used', '', '[]', now() + interval '1 day')`)
+
+	f.sweep()
+
+	var left []string
+	if f.scan(`SELECT id FROM oauth_clients`, &left); !cmp.Equal(left, []string{"used"}) {
+		t.Errorf("clients left: %q", left)
+	}
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/idempotency"
+	"github.com/postern-mcp/postern/oauth"
 )
 
 const (
@@ -42,6 +43,7 @@ func newSweeper(c Config) *sweeper {
 		"trash":            c.Records.PurgeTrash,
 		"record indexes":   c.Records.IndexLarge,
 		"idempotency keys": func(ctx context.Context) error { return idempotency.Sweep(ctx, c.DB) },
+		"oauth":            func(ctx context.Context) error { return oauth.Sweep(ctx, c.DB) },
 		"sessions":         c.Accounts.Sweep,
 		"uploads":          c.Transfer.Sweep,
 	}}
