@@ -19,9 +19,11 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/postern-mcp/postern/internal/base/ratelimit"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
@@ -61,7 +63,7 @@ type Config struct {
 type Endpoint struct {
 	config    Config
 	catalogue []tool.Tool
-	limiter   *limiter
+	limiter   *ratelimit.Limiter[uuid.UUID]
 	identity  *sdk.Implementation
 	// modernFields opens every result of the modern revision.
 	modernFields string
@@ -77,13 +79,12 @@ func New(config Config) (*Endpoint, error) {
 	e := &Endpoint{
 		config:    config,
 		catalogue: config.Tools.All(),
+		limiter:   ratelimit.New[uuid.UUID](config.RateLimit),
 		keepAlive: keepAliveEvery,
 		identity:  &sdk.Implementation{Name: "postern", Title: "Postern", Version: config.Version},
 	}
 	e.sdk, e.card, e.modernFields = e.newSDKHandler(), e.newCard(), modernFields(e.identity)
-	var err error
-	e.limiter, err = newLimiter(config.RateLimit, trackedCredentials)
-	return e, err
+	return e, nil
 }
 
 // Mount adds the endpoint and its server card to app.
