@@ -151,8 +151,8 @@ func TestEachCredentialAndEachMemberIsRateLimited(t *testing.T) {
 	if wait, _ := strconv.Atoi(r.Header.Get("Retry-After")); wait < 1 || wait > 20 {
 		t.Errorf("Retry-After = %q, want up to a third of a minute", r.Header.Get("Retry-After"))
 	}
-	if ran := len(f.audited()); ran != 3 {
-		t.Errorf("%d calls ran, want 3", ran)
+	if rows := strings.Join(f.audited(), "; "); strings.Count(rows, " ok") != 3 || !strings.Contains(rows, "refused RATE_LIMITED") {
+		t.Errorf("audited %q, want three calls and the limit", rows)
 	}
 	f.as(everyone).Call("look", "{}").OK()
 }

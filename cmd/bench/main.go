@@ -27,6 +27,7 @@ var scenarios = []scenario{
 	{"list", listTools},
 	{"read", readRecord},
 	{"auth", authenticate},
+	{"activity", activityPage},
 	{"batches", batches},
 	{"records", manyRecords},
 }

@@ -11,7 +11,7 @@ import (
 var sentences = map[string]string{
 	"activity.export":           "Exported activity",
 	"activity.retention":        "Changed how long activity is kept",
-	"connection.change":         "Changed the access of |connection|",
+	"connection.update":         "Changed the access of |connection|",
 	"connection.code_replayed":  "Lost the connection |connection|, because its sign-in code was used twice",
 	"connection.create":         "Connected |connection|",
 	"connection.refresh_reused": "Lost the connection |connection|, because an old refresh token was used again",
@@ -24,6 +24,7 @@ var sentences = map[string]string{
 	"key.end_overlap":           "Stopped the old secret of the key |key|",
 	"key.revoke":                "Revoked the key |key| of |user|",
 	"key.rotate":                "Rotated the key |key| of |user|",
+	"key.update":                "Changed the access of the key |key|",
 	"member.add":                "Added |user| to the workspace",
 	"member.change_role":        "Changed the role of |user|",
 	"member.leave":              "Left the workspace",
