@@ -29,11 +29,6 @@ type ActivityScreen struct {
 	Tools  *tool.Registry
 }
 
-// credentialActivityPath returns the address of one credential's activity.
-func credentialActivityPath(ctx context.Context, id uuid.UUID) string {
-	return here(ctx, "activity") + "?credential=" + id.String()
-}
-
 // query returns the present filter, with the given pairs of name and value set, as the end of an address.
 func (s ActivityScreen) query(pairs ...string) string {
 	query := url.Values{}

@@ -158,7 +158,7 @@ func TestActivityPagesAndExportsEveryEventAsText(t *testing.T) {
 	for range 53 {
 		f.client(key.Token).Call("delete", `{}`)
 	}
-	page := f.as(f.owner).Get(activityPath).Submit("Filter", webtest.Fields{"credential": {key.ID.String()}})
+	page := f.as(f.owner).Get("/w/acme/keys").Within("tr", key.Name).Follow("Activity").Submit("Filter", webtest.Fields{"outcome": {"refused"}})
 	if first, second := page.Texts(".via .truncate"), page.Follow("Older").Texts(".via .truncate"); len(first) != 50 || len(second) != 3 || first[0] != key.Name {
 		t.Errorf("the pages show %q, then %q", first, second)
 	}

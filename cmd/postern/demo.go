@@ -50,8 +50,12 @@ func (c demoCommand) Run(ctx context.Context) (err error) {
 
 	return untilSignalled(ctx, func(ctx context.Context) error {
 		return withConfig(ctx, config, server.ToServe, func(s *server.Server) error {
-			workspaces, err := demo.Seed(ctx, demo.Services{Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records})
+			services := demo.Services{Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records}
+			workspaces, err := demo.Seed(ctx, services)
 			if err != nil {
+				return err
+			}
+			if err := demo.AddHistory(ctx, s.DB, services, workspaces); err != nil {
 				return err
 			}
 			return listen(ctx, s, func() error {

@@ -53,12 +53,7 @@ func (s *Service) viewOf(ctx context.Context, p access.Principal) (*view, error)
 
 func (v *view) seesAll() bool { return v.viewer.May(access.ManageAudit) }
 
-func (v *view) sees(member uuid.UUID) bool { return Shows(v.viewer, member) }
-
-// Shows reports whether p may see the activity of a member and their credentials.
-func Shows(p access.Principal, member uuid.UUID) bool {
-	return p.Member.ID == member || p.May(access.ManageAudit)
-}
+func (v *view) sees(member uuid.UUID) bool { return v.viewer.Member.ID == member || v.seesAll() }
 
 // Choices are what the viewer may filter by, in order of name.
 type Choices struct {
