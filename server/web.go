@@ -9,7 +9,7 @@ import (
 
 func (s *Server) mountWeb(e *echo.Echo) error {
 	pages := &web.Handler{
-		URL: s.Config.URL, Log: s.Log, SSO: s.provider(), Activity: activity.New(s.DB, s.Records),
+		URL: s.Config.URL, Log: s.Log, OAuth: s.OAuth, SSO: s.provider(), Activity: activity.New(s.DB, s.Records),
 		Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Transfer: s.Transfer, Tools: s.Tools,
 	}
 	return pages.Mount(e)

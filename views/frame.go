@@ -84,6 +84,6 @@ func accessLinks(ctx context.Context) []NavLink {
 	if p.May(access.ManageRoles) {
 		links = append(links, NavLink{Link{"Roles", here(ctx, "roles")}, IconShield})
 	}
-	links = append(links, NavLink{Link{"API keys", here(ctx, "keys")}, IconKey})
+	links = append(links, NavLink{Link{"Connected apps", here(ctx, "apps")}, IconPlug}, NavLink{Link{"API keys", here(ctx, "keys")}, IconKey})
 	return append(links, NavLink{Link{"Activity", here(ctx, "activity")}, IconClock})
 }

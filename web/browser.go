@@ -53,6 +53,7 @@ func (h *Handler) browser(next echo.HandlerFunc) echo.HandlerFunc {
 				return err
 			}
 		}
+		openToClient(c)
 		return next(c)
 	}
 }

@@ -43,6 +43,7 @@ func (h *Handler) routes(e *echo.Echo) {
 	e.GET("/workspaces/new", h.newWorkspacePage, users...)
 	e.POST("/workspaces/new", h.createWorkspace, users...)
 
+	h.consentRoutes(e)
 	h.workspaceRoutes(e.Group("/w/:workspace", h.browser, h.identify, h.requireUser, h.requireMember))
 }
 
@@ -54,6 +55,7 @@ func (h *Handler) workspaceRoutes(g *echo.Group) {
 	h.importRoutes(g)
 	h.memberRoutes(g)
 	h.roleRoutes(g)
+	h.appRoutes(g)
 	h.keyRoutes(g)
 	h.activityRoutes(g)
 }

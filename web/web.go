@@ -19,6 +19,7 @@ import (
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/transfer"
 	"github.com/postern-mcp/postern/mcp/tool"
+	"github.com/postern-mcp/postern/oauth"
 	"github.com/postern-mcp/postern/static"
 )
 
@@ -32,6 +33,7 @@ type Handler struct {
 	Credentials *credential.Service
 	Records     *record.Service
 	Transfer    *transfer.Service
+	OAuth       *oauth.Server
 	Tools       *tool.Registry
 	// SSO is nil without single sign-on.
 	SSO *sso.Provider

@@ -33,8 +33,8 @@ const authProvider = {
   },
 };
 
-// What the client last sent to the endpoint, and the status of the answer.
-const wire = {};
+// The first request of a listing, and the status of its answer. After a 401 the client tries others.
+let wire;
 const newClient = () => new Client({ name: "assistant", version: "1" });
 const newTransport = () =>
   new StreamableHTTPClientTransport(endpoint, {
@@ -42,8 +42,7 @@ const newTransport = () =>
     async fetch(url, init) {
       const response = await fetch(url, init);
       if (String(url) === endpoint.href && init.method === "POST") {
-        wire.authorization = new Headers(init.headers).get("authorization");
-        wire.status = response.status;
+        wire ??= { authorization: new Headers(init.headers).get("authorization"), status: response.status };
       }
       return response;
     },
@@ -60,6 +59,7 @@ const client = newClient();
 await client.connect(newTransport());
 
 for await (const _ of createInterface({ input: process.stdin })) {
+  wire = undefined;
   const { tools } = await client.listTools().catch((error) => {
     assert.ok(error instanceof UnauthorizedError, error);
     return { tools: [] };
