@@ -78,7 +78,7 @@ func (s *Server) document(ctx context.Context, id string) (client, error) {
 
 // fetch's errors complete a sentence about the document, and are shown to the member.
 func (s *Server) fetch(ctx context.Context, id string) (c client, storable bool, err error) {
-	response, text, err := s.get(ctx, id)
+	response, text, err := s.get(ctx, id) //nolint:bodyclose // get has closed it
 	switch {
 	case err != nil:
 		// The cause would tell a member which names exist on the server's network.

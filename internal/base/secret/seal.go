@@ -14,7 +14,7 @@ var ErrCannotOpen = errors.New("no key of the secret opens this value")
 // Only the same purpose and row open it, so a value copied to another row is useless.
 // Both go into the key: if row is itself a secret, the ring alone cannot open the value.
 func (r Ring) Seal(purpose, row string, plain []byte) []byte {
-	return r.ciphers(purpose, row)[0].Seal(nil, nil, plain, nil)
+	return r.ciphers(purpose, row)[0].Seal(nil, nil, plain, nil) //nolint:gosec // the cipher draws its own nonce
 }
 
 // Open returns what Seal was given, if any key of r sealed it.
