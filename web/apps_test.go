@@ -113,3 +113,13 @@ func TestAnEndedAppSaysWhy(t *testing.T) {
 	f.Exec(`UPDATE credentials SET expires_at = now()`)
 	b.Get(appsPath).Expect(http.StatusOK, "Lapsed just now The app did not renew it for 30 days.", "The app never used it.")
 }
+
+func TestAKeyIsReLevelledInPlace(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	owner := s.Workspace("acme")
+	key := s.Key(s.Member(owner, access.MemberRole), access.WorkspaceRead, access.WorkspaceWrite)
+	list := browserOf(t, s, owner).Get(keysPath).Follow("Change").Submit("Save changes", webtest.Fields{"level": {"read"}})
+	expectTexts(t, list.Expect(http.StatusOK, "Saved."), "tbody.keys td > span[title]", "Records: read")
+	expectTools(t, s, key.Token, "search", "query", "read")
+}

@@ -77,6 +77,11 @@ func TestConsentSaysWhoAsksAndGrantsOnlyWhatWasChosen(t *testing.T) {
 	if page.Header.Get("X-Frame-Options") != "DENY" || !strings.Contains(page.Header.Get("Content-Security-Policy"), "frame-ancestors 'none'") {
 		t.Errorf("consent can be framed: %v", page.Header)
 	}
+	crossOrigin := b.NewRequest(http.MethodGet, client.AuthorizeURL(), "", nil)
+	crossOrigin.Header.Set("Origin", "https://notes.example")
+	if got := b.Do(crossOrigin).Header.Get("Access-Control-Allow-Origin"); got != "" {
+		t.Errorf("consent can be read from %s", got)
+	}
 	for _, toolset := range page.Find("[name=toolsets]").EachIter() {
 		if name := access.Toolset(toolset.AttrOr("value", "")); !slices.ContainsFunc(s.Tools.All(), func(t tool.Tool) bool { return t.Toolset == name }) {
 			t.Errorf("%s is offered, but has no tools", name)
@@ -152,6 +157,15 @@ func TestFlowsInTwoTabsStayApart(t *testing.T) {
 	if made := connectionsOf(t, s, other.Principal); len(made) > 0 {
 		t.Errorf("a form shown to one user connected another: %+v", made)
 	}
+}
+
+func TestSingleSignOnReturnsToConsent(t *testing.T) {
+	t.Parallel()
+	s := startWithSSO(t)
+	owner := s.Workspace("acme")
+	s.link(browserOf(t, s.Server, owner), adaAtProvider)
+	client := oauthtest.Register(t, s.URL, "Notes", notesCallback)
+	s.as(adaAtProvider, s.browser().Get(client.AuthorizeURL()), nil).Expect(http.StatusOK, "Connect “Notes”?", owner.Email)
 }
 
 func TestSomeoneInNoWorkspaceCanOnlyDeny(t *testing.T) {

@@ -170,7 +170,6 @@ func (h *Handler) enterAs(c echo.Context, e errand, identity sso.Identity) error
 	if e.Purpose == toJoin {
 		e.Next = e.origin()
 	}
-	c.Response().Header().Del(openerPolicy) // it binds redirects too, and the next page may be consent in a client's popup
 	return redirect(c, localPath(e.Next))
 }
 
