@@ -15,6 +15,7 @@ func (s *Server) mountMCP(e *echo.Echo) error {
 	if err != nil {
 		return err
 	}
+	s.endpoint = endpoint
 	endpoint.Mount(e)
 	return nil
 }

@@ -12,9 +12,11 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/tenant/policy"
 	"github.com/postern-mcp/postern/internal/workspace/lookup"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/transfer"
+	"github.com/postern-mcp/postern/mcp"
 	"github.com/postern-mcp/postern/mcp/tool"
 	"github.com/postern-mcp/postern/mcp/tools"
 	"github.com/postern-mcp/postern/migrations"
@@ -42,6 +44,7 @@ type Server struct {
 
 	Accounts    *account.Service
 	Credentials *credential.Service
+	Policies    *policy.Service
 	Records     *record.Service
 	Lookup      *lookup.Service
 	Transfer    *transfer.Service
@@ -50,8 +53,9 @@ type Server struct {
 	Tools *tool.Registry
 	OAuth *oauth.Server
 
-	watcher *credential.Watcher
-	cluster *localpg.Cluster // nil with DATABASE_URL
+	endpoint *mcp.Endpoint
+	watcher  *credential.Watcher
+	cluster  *localpg.Cluster // nil with DATABASE_URL
 }
 
 // Open connects to the database, or starts the embedded one, and migrates it.
@@ -66,6 +70,7 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	})
 	s.Credentials = credential.New(s.DB)
 	s.watcher = credential.NewWatcher(s.DB, log)
+	s.Policies = policy.New(s.DB)
 	s.Records = record.New(s.DB)
 	s.Lookup = lookup.New(s.Records, s.Accounts)
 	s.Transfer = transfer.New(s.DB, s.Records)

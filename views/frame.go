@@ -85,5 +85,9 @@ func accessLinks(ctx context.Context) []NavLink {
 		links = append(links, NavLink{Link{"Roles", here(ctx, "roles")}, IconShield})
 	}
 	links = append(links, NavLink{Link{"Connected apps", here(ctx, "apps")}, IconPlug}, NavLink{Link{"API keys", here(ctx, "keys")}, IconKey})
-	return append(links, NavLink{Link{"Activity", here(ctx, "activity")}, IconClock})
+	links = append(links, NavLink{Link{"Activity", here(ctx, "activity")}, IconClock})
+	if p.IsAdmin() {
+		links = append(links, NavLink{Link{"Policy", here(ctx, "policy")}, IconLock})
+	}
+	return links
 }

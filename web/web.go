@@ -15,9 +15,11 @@ import (
 	"github.com/postern-mcp/postern/internal/base/sso"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/tenant/policy"
 	"github.com/postern-mcp/postern/internal/workspace/activity"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/transfer"
+	"github.com/postern-mcp/postern/mcp"
 	"github.com/postern-mcp/postern/mcp/tool"
 	"github.com/postern-mcp/postern/oauth"
 	"github.com/postern-mcp/postern/static"
@@ -31,10 +33,12 @@ type Handler struct {
 	Accounts    *account.Service
 	Activity    *activity.Service
 	Credentials *credential.Service
+	Policies    *policy.Service
 	Records     *record.Service
 	Transfer    *transfer.Service
 	OAuth       *oauth.Server
 	Tools       *tool.Registry
+	MCP         *mcp.Endpoint
 	// SSO is nil without single sign-on.
 	SSO *sso.Provider
 

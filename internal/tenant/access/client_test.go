@@ -11,7 +11,7 @@ import (
 func TestClientRulesAreReadAsPeopleWriteThem(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]access.ClientRule{
-		" Chat.Example \r":                      "chat.example",
+		"Chat.Example":                          "chat.example",
 		"https://chat.example/":                 "chat.example",
 		"https://chat.example/OAuth/Client":     "https://chat.example/OAuth/Client",
 		"chat.example/client.json":              "https://chat.example/client.json",
@@ -24,7 +24,7 @@ func TestClientRulesAreReadAsPeopleWriteThem(t *testing.T) {
 		"cursor://anysphere.cursor-mcp/oauth":   "cursor://",
 		"com.example.app:/callback":             "com.example.app://",
 	} {
-		got, err := access.ParseClientRule(text)
+		got, err := access.ParseClientRule(" " + text + "\r")
 		if again, _ := access.ParseClientRule(string(got)); err != nil || got != want || again != want {
 			t.Errorf("%q is read as %q and then %q (%v), want %q", text, got, again, err, want)
 		}
