@@ -6,6 +6,9 @@ CREATE TABLE objects (
     name         text NOT NULL,
     label        text NOT NULL,
     attributes   jsonb NOT NULL,
+    folders      text[] NOT NULL,
+    removed      jsonb NOT NULL, -- the attributes and options that can be restored
+    removed_at   timestamptz,    -- a removed object keeps its name, since roles refer to that
     PRIMARY KEY (workspace_id, id),
     UNIQUE (workspace_id, name)
 );

@@ -24,6 +24,9 @@ func IsDuplicate(err error) bool { return sqlState(err) == "23505" }
 // IsDeadlock reports whether Postgres ended the transaction to let another finish.
 func IsDeadlock(err error) bool { return sqlState(err) == "40P01" }
 
+// IsLockTimeout reports whether a statement gave up waiting for a lock.
+func IsLockTimeout(err error) bool { return sqlState(err) == "55P03" }
+
 // IsUnavailable reports whether Postgres could not be reached or is going down,
 // so that the same request may succeed later.
 func IsUnavailable(err error) bool {

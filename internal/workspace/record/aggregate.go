@@ -83,6 +83,10 @@ SELECT to_json(key), %[10]s, records, total, currencies, measures FROM groups g 
 
 // Aggregate measures the records that q chooses. Its limit, sorts and cursor apply to the groups.
 func (s *Service) Aggregate(ctx context.Context, p access.Principal, q Query, aggregate Aggregate) (Groups, error) {
+	return reread(ctx, s, p, func(p access.Principal) (Groups, error) { return s.aggregate(ctx, p, q, aggregate) })
+}
+
+func (s *Service) aggregate(ctx context.Context, p access.Principal, q Query, aggregate Aggregate) (Groups, error) {
 	st, where, err := s.begin(ctx, p, &q)
 	if err != nil {
 		return Groups{}, err

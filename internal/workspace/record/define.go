@@ -80,7 +80,7 @@ func define(tx *db.Tx, workspace uuid.UUID, definitions ...Object) error {
 
 // placed returns a copy of definition with its id, labels and columns filled in.
 func placed(definition Object) *Object {
-	object := &Object{ID: db.NewID(), Name: definition.Name, Label: cmp.Or(definition.Label, labelFor(definition.Name))}
+	object := &Object{ID: db.NewID(), Name: definition.Name, Label: cmp.Or(definition.Label, labelFor(definition.Name)), Folders: definition.Folders}
 	for i, given := range definition.Attributes {
 		a := *given
 		a.Label, a.Column = cmp.Or(a.Label, labelFor(a.Name)), "a"+strconv.Itoa(i+1)
@@ -100,8 +100,8 @@ func store(tx *db.Tx, workspace uuid.UUID, object *Object) error {
 		return err
 	}
 	err = tx.Batch(func(batch *pgx.Batch) {
-		batch.Queue(`INSERT INTO objects (workspace_id, id, name, label, attributes) VALUES ($1, $2, $3, $4, $5)`,
-			workspace, object.ID, object.Name, object.Label, attributes)
+		batch.Queue(`INSERT INTO objects (workspace_id, id, name, label, attributes, folders, removed) VALUES ($1, $2, $3, $4, $5, coalesce($6::text[], '{}'), '{}')`,
+			workspace, object.ID, object.Name, object.Label, attributes, object.Folders)
 	})
 	if err != nil {
 		return err

@@ -165,7 +165,7 @@ func (r *row) apply(patch Values) Values {
 // check holds a new version to the rules that span more than one value.
 func (w *writer) check(r *row, replaced Values) error {
 	size := 0
-	for _, a := range r.object.Attributes {
+	for _, a := range r.object.stored() {
 		value := r.data[a.Name]
 		old, changed := replaced[a.Name]
 		size += len(value)

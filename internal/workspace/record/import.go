@@ -69,18 +69,19 @@ type Problem struct {
 
 // Import stores rows in one transaction. Bad rows are not an error: they are the result's Problems.
 func (s *Service) Import(ctx context.Context, p access.Principal, request Import) (Imported, error) {
-	sch, object, err := s.open(ctx, p, request.Object, access.Create, access.Update)
-	if err != nil {
+	if _, _, err := s.open(ctx, p, request.Object, access.Create, access.Update); err != nil {
 		return Imported{}, err
 	}
-	im := &importer{request: request, object: object, lines: map[uuid.UUID]int{}, namesakes: map[string][]uuid.UUID{}}
-	if request.Match != "" && request.Match != MatchID {
-		if im.match, err = object.matchable(request.Match); err != nil {
-			return Imported{}, err
+	im := &importer{request: request, lines: map[uuid.UUID]int{}, namesakes: map[string][]uuid.UUID{}}
+	err := s.underSchema(ctx, p, func(w *writer) (err error) {
+		if im.writer, im.object = w, w.schema.named(request.Object); im.object == nil {
+			return w.schema.unknownObject(p, request.Object)
 		}
-	}
-	err = s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
-		im.writer = newWriter(tx, p, sch)
+		if request.Match != "" && request.Match != MatchID {
+			if im.match, err = im.object.matchable(request.Match); err != nil {
+				return err
+			}
+		}
 		im.createRelated = request.CreateRelated
 		return im.run()
 	})

@@ -42,7 +42,7 @@ func (a *Attribute) lateIndex() string {
 }
 
 const largeObjects = `
-SELECT o.id, o.name, o.label, o.attributes FROM objects o
+SELECT ` + objectColumns + ` FROM objects o
 JOIN pg_class t ON t.relnamespace = 'record_keys'::regnamespace AND t.relname = 'o_' || replace(o.id::text, '-', '')
 WHERE t.reltuples >= $1`
 
@@ -66,13 +66,22 @@ func (s *Service) indexFrom(ctx context.Context, size int) error {
 	return nil
 }
 
-// indexLate works outside a transaction, as CONCURRENTLY must. A build that was cut off leaves an invalid index.
+// indexLate also orders an attribute that was added when its object was already large.
 func (s *Service) indexLate(ctx context.Context, o *Object, a *Attribute) error {
-	if a.lateIndex() == "" {
+	if name, on := o.keyIndex(a); !a.Unique && !a.IsSystem() {
+		if err := s.buildIndex(ctx, o, name, on); err != nil {
+			return err
+		}
+	}
+	return s.buildIndex(ctx, o, o.keyTableName()+"_"+a.Column+"_late", a.lateIndex()) // named as key_candidates expects
+}
+
+// buildIndex works outside a transaction, as CONCURRENTLY must. A build that was cut off leaves an invalid index.
+func (s *Service) buildIndex(ctx context.Context, o *Object, name, on string) error {
+	if on == "" {
 		return nil
 	}
 	_, pool := s.db.Drivers()
-	name := o.keyTableName() + "_" + a.Column + "_late" // as key_candidates expects
 	var settled bool
 	err := pool.QueryRow(ctx, `
 		SELECT EXISTS (SELECT FROM pg_index WHERE indexrelid = to_regclass($1) AND indisvalid)
@@ -83,7 +92,7 @@ func (s *Service) indexLate(ctx context.Context, o *Object, a *Attribute) error 
 	if _, err := pool.Exec(ctx, "DROP INDEX CONCURRENTLY IF EXISTS "+keySchema+name); err != nil {
 		return err
 	}
-	_, err = pool.Exec(ctx, fmt.Sprintf("CREATE INDEX CONCURRENTLY IF NOT EXISTS %s ON %s %s WHERE NOT trashed", name, o.keyTable(), a.lateIndex()))
+	_, err = pool.Exec(ctx, fmt.Sprintf("CREATE INDEX CONCURRENTLY IF NOT EXISTS %s ON %s %s WHERE NOT trashed", name, o.keyTable(), on))
 	return err
 }
 

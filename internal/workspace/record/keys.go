@@ -62,7 +62,7 @@ func arrayLiteral(items []string) string { return "{" + strings.Join(items, ",")
 
 func (o *Object) keyColumns() []db.Column {
 	columns := []db.Column{{Name: "id", Type: "uuid"}, {Name: "trashed", Type: "bool"}}
-	for _, attributes := range [][]*Attribute{systemAttributes, o.Attributes} {
+	for _, attributes := range [][]*Attribute{systemAttributes, o.stored()} {
 		for _, a := range attributes {
 			columns = append(columns, a.keyColumns()...)
 		}
@@ -76,7 +76,7 @@ func (r *row) keyCells() []string {
 		r.id.String(), strconv.FormatBool(r.trashed()),
 		formatTime(r.createdAt), formatTime(r.updatedAt), idCell(r.createdBy), idCell(r.updatedBy),
 	}
-	for _, a := range r.object.Attributes {
+	for _, a := range r.object.stored() {
 		stored := r.data[a.Name]
 		key := a.key(stored)
 		cells = append(cells, key)
@@ -95,20 +95,43 @@ func (o *Object) keyTableDefinition() string {
 
 	fmt.Fprintf(&sql, "CREATE TABLE %s (workspace_id uuid", table)
 	for _, column := range o.keyColumns() {
-		fmt.Fprintf(&sql, ", %s %s", column.Name, column.Type)
-		if column.Type == "text" {
-			sql.WriteString(` COLLATE "C"`)
-		}
+		sql.WriteString(", " + columnDefinition(column))
 	}
 	fmt.Fprintf(&sql, ", PRIMARY KEY (workspace_id, id)); CALL open_to_tenants('%s');", table)
 
 	fmt.Fprintf(&sql, "CREATE INDEX ON %s (workspace_id, id) WHERE trashed;", table)
 	for _, a := range append([]*Attribute{o.Attribute(CreatedAt), o.Attribute(UpdatedAt)}, o.Attributes...) {
-		if a.Unique {
-			fmt.Fprintf(&sql, "CREATE UNIQUE INDEX ON %s (workspace_id, %s) INCLUDE (id) WHERE NOT trashed;", table, a.Column)
-		} else if a.IsSortable() {
-			fmt.Fprintf(&sql, "CREATE INDEX ON %s (workspace_id, %s, id) WHERE NOT trashed;", table, a.Column)
-		}
+		sql.WriteString(o.keyIndexDefinition(a))
 	}
 	return sql.String()
+}
+
+func columnDefinition(column db.Column) string {
+	if column.Type == "text" {
+		return column.Name + ` text COLLATE "C"`
+	}
+	return column.Name + " " + column.Type
+}
+
+// keyIndex returns the name and the columns of the index that orders records by a, or none if nothing does.
+func (o *Object) keyIndex(a *Attribute) (name, on string) {
+	switch prefix := o.keyTableName() + "_" + a.Column; {
+	case a.Unique:
+		return prefix + "_unique", "(workspace_id, " + a.Column + ") INCLUDE (id)"
+	case a.IsSortable():
+		return prefix + "_order", "(workspace_id, " + a.Column + ", id)"
+	}
+	return "", ""
+}
+
+func (o *Object) keyIndexDefinition(a *Attribute) string {
+	name, on := o.keyIndex(a)
+	switch {
+	case name == "":
+		return ""
+	case a.Unique:
+		return fmt.Sprintf("CREATE UNIQUE INDEX %s ON %s %s WHERE NOT trashed;", name, o.keyTable(), on)
+	default:
+		return fmt.Sprintf("CREATE INDEX IF NOT EXISTS %s ON %s %s WHERE NOT trashed;", name, o.keyTable(), on)
+	}
 }

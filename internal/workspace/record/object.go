@@ -3,6 +3,7 @@ package record
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -18,6 +19,11 @@ type Object struct {
 	Label string
 	// Attributes start with the title, which is a required Text.
 	Attributes []*Attribute
+	// Folders are the paths, such as "Contracts/Signed", that a record's drive can be set up with.
+	Folders []string
+
+	removed   Removed
+	removedAt *time.Time
 }
 
 // Title returns the attribute that names a record.

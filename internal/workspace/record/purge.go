@@ -45,6 +45,7 @@ func (s *Service) PurgeTrash(ctx context.Context) error {
 }
 
 func (s *Service) purge(w *writer, ids []uuid.UUID) error {
+	w.schema = w.schema.whole()
 	if err := w.lock(ids); err != nil {
 		return err
 	}
@@ -80,7 +81,7 @@ func (s *Service) purge(w *writer, ids []uuid.UUID) error {
 // unlink takes the given records of target out of every relation, in the trash too.
 func (w *writer) unlink(target *Object, gone []uuid.UUID) error {
 	for _, object := range w.schema.objects {
-		for _, a := range object.Attributes {
+		for _, a := range object.stored() {
 			if a.Target != target.Name {
 				continue
 			}

@@ -42,7 +42,7 @@ type Page struct {
 	Total   int
 	HasMore bool
 
-	listing Query
+	listing pageListing
 	places  [][]*string // each record's sort keys
 }
 
@@ -55,6 +55,22 @@ func (page Page) CursorAfter(n int) (string, error) {
 func (q Query) listing() Query {
 	q.Limit, q.Offset, q.Cursor = 0, 0, ""
 	return q
+}
+
+// pageListing also binds a cursor to what its keys mean, which a change of type or of options changes.
+type pageListing struct {
+	Query Query
+	Keys  [][]string
+}
+
+func (st *statement) pageListing(q Query) pageListing {
+	listing := pageListing{Query: q.listing()}
+	for _, sort := range q.Sorts {
+		if f, err := st.field(sort.Attribute); err == nil {
+			listing.Keys = append(listing.Keys, append([]string{f.Column}, f.Options...))
+		}
+	}
+	return listing
 }
 
 // begin authorises q, and returns its statement and the condition for its records.
@@ -72,7 +88,7 @@ func (s *Service) begin(ctx context.Context, p access.Principal, q *Query) (*sta
 		q.Limit = DefaultLimit
 	}
 	st := &statement{p: p, schema: sch, object: object.seenBy(p)}
-	st.send = func(queue func(*pgx.Batch)) error { return s.db.TenantBatch(ctx, p.Workspace.ID, queue) }
+	st.send = s.checkedSend(ctx, p.Workspace.ID, sch)
 	st.people = newPeople(p, st.send)
 	if !q.Trashed { // the late indexes leave the trash out
 		st.narrowings = maxNarrowings
@@ -84,6 +100,10 @@ func (s *Service) begin(ctx context.Context, p access.Principal, q *Query) (*sta
 
 // Query returns one page of the records that p may read, and their number.
 func (s *Service) Query(ctx context.Context, p access.Principal, q Query) (Page, error) {
+	return reread(ctx, s, p, func(p access.Principal) (Page, error) { return s.query(ctx, p, q) })
+}
+
+func (s *Service) query(ctx context.Context, p access.Principal, q Query) (Page, error) {
 	st, where, err := s.begin(ctx, p, &q)
 	if err != nil {
 		return Page{}, err
@@ -93,7 +113,7 @@ func (s *Service) Query(ctx context.Context, p access.Principal, q Query) (Page,
 	if err != nil {
 		return Page{}, err
 	}
-	page := Page{Object: st.object, listing: q.listing()}
+	page := Page{Object: st.object, listing: st.pageListing(q)}
 	err = st.send(func(batch *pgx.Batch) {
 		db.QueueAdHoc(batch, sql, st.args...).Query(func(rows pgx.Rows) error {
 			for rows.Next() {
@@ -129,7 +149,7 @@ func (st *statement) pageOf(q Query, where string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	place, err := cursor.Decode[[]*string](q.listing(), q.Cursor)
+	place, err := cursor.Decode[[]*string](st.pageListing(q), q.Cursor)
 	if err != nil {
 		return "", err
 	}

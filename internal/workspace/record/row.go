@@ -59,7 +59,7 @@ func (r *row) linkedIDs() []string {
 	if r.updatedBy != uuid.Nil && r.updatedBy != r.createdBy {
 		ids = append(ids, r.updatedBy.String())
 	}
-	for _, a := range r.object.Attributes {
+	for _, a := range r.object.stored() {
 		if a.IsLink() {
 			for _, item := range itemsOf(r.data[a.Name]) {
 				ids = append(ids, textOf(item))

@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,6 +20,8 @@ import (
 type schema struct {
 	version int64
 	objects []*Object
+	// removed objects are hidden, with their records, from all but the schema's editor.
+	removed []*Object
 }
 
 // Objects returns the objects that p may read, oldest first.
@@ -61,34 +64,47 @@ func (s *Service) schemaOf(ctx context.Context, workspace access.Workspace) (*sc
 	if cached, ok := s.schemas.Get(workspace.ID); ok && cached.version >= workspace.SchemaVersion {
 		return cached, nil
 	}
+	return s.load(workspace.ID, func(queue func(*pgx.Batch)) error { return s.db.TenantBatch(ctx, workspace.ID, queue) })
+}
+
+func (s *Service) load(workspace uuid.UUID, send func(func(*pgx.Batch)) error) (*schema, error) {
 	sch := &schema{}
-	if err := s.db.TenantBatch(ctx, workspace.ID, sch.loader(workspace.ID)); err != nil {
+	if err := send(sch.loader(workspace)); err != nil {
 		return nil, fmt.Errorf("load the schema: %w", err)
 	}
-	s.schemas.Add(workspace.ID, sch)
+	s.schemas.Add(workspace, sch)
 	return sch, nil
 }
 
 // loader reads the version first: a change in between then costs a reload, never a stale schema.
 func (sch *schema) loader(workspace uuid.UUID) func(*pgx.Batch) {
 	return func(batch *pgx.Batch) {
-		batch.Queue(`SELECT schema_version FROM workspaces WHERE id = $1`, workspace).
+		batch.Queue(schemaVersion, workspace).
 			QueryRow(func(row pgx.Row) error { return row.Scan(&sch.version) })
-		batch.Queue(`SELECT id, name, label, attributes FROM objects WHERE workspace_id = $1 ORDER BY id`, workspace).
-			Query(func(rows pgx.Rows) (err error) {
-				sch.objects, err = pgx.CollectRows(rows, scanObject)
+		batch.Queue(`SELECT `+objectColumns+` FROM objects o WHERE workspace_id = $1 ORDER BY id`, workspace).
+			Query(func(rows pgx.Rows) error {
+				all, err := pgx.CollectRows(rows, scanObject)
+				for _, object := range all {
+					if object.removedAt == nil {
+						sch.objects = append(sch.objects, object)
+					} else {
+						sch.removed = append(sch.removed, object)
+					}
+				}
 				return err
 			})
 	}
 }
 
+const objectColumns = `o.id, o.name, o.label, o.attributes, o.folders, o.removed, o.removed_at`
+
 func scanObject(row pgx.CollectableRow) (*Object, error) {
 	var object Object
-	var attributes []byte
-	if err := row.Scan(&object.ID, &object.Name, &object.Label, &attributes); err != nil {
+	var attributes, removed []byte
+	if err := row.Scan(&object.ID, &object.Name, &object.Label, &attributes, &object.Folders, &removed, &object.removedAt); err != nil {
 		return nil, err
 	}
-	return &object, json.Unmarshal(attributes, &object.Attributes)
+	return &object, errors.Join(json.Unmarshal(attributes, &object.Attributes), json.Unmarshal(removed, &object.removed))
 }
 
 func (sch *schema) named(name string) *Object {

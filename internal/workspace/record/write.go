@@ -155,6 +155,9 @@ func (w *writer) run(request Write) (receipt, error) {
 
 func (w *writer) create(request Write, drafts []*draft) (err error) {
 	object := w.schema.named(request.Object)
+	if object == nil { // removed a moment ago
+		return w.schema.unknownObject(w.p, request.Object)
+	}
 	var match *Attribute
 	if request.Action == Upsert {
 		if match, err = object.matchable(request.Match); err != nil {

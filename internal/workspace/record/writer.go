@@ -59,12 +59,8 @@ func newWriter(tx *db.Tx, p access.Principal, sch *schema) *writer {
 
 // write runs fn in a transaction, and again if it loses a race.
 func (s *Service) write(ctx context.Context, p access.Principal, fn func(*writer) error) error {
-	sch, err := s.schemaOf(ctx, p.Workspace)
-	if err != nil {
-		return err
-	}
 	for range maxAttempts {
-		err := s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error { return fn(newWriter(tx, p, sch)) })
+		err := s.underSchema(ctx, p, fn)
 		if errors.Is(err, errDryRun) {
 			return nil
 		}
