@@ -76,7 +76,7 @@ func TestConsentWorksWithoutScriptsInAPopupWhoseCallbackRedirectsAgain(t *testin
 	owner := s.Workspace("acme")
 	site := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/callback" {
-			http.Redirect(w, r, "http://"+strings.Replace(r.Host, "127.0.0.1", "localhost", 1)+"/done?"+r.URL.RawQuery, http.StatusFound) //nolint:gosec // to this same server
+			http.Redirect(w, r, "http://"+strings.Replace(r.Host, "127.0.0.1", "localhost", 1)+"/done?"+r.URL.RawQuery, http.StatusFound)
 		}
 	}))
 	t.Cleanup(site.Close)

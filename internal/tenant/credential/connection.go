@@ -119,9 +119,12 @@ type ConnectionQuery struct {
 func (s *Service) Connections(ctx context.Context, p access.Principal, query ConnectionQuery) (page []Credential, total int64, err error) {
 	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
 		matching := func(q *gorm.DB) *gorm.DB {
-			return visibleTo(r.Actor)(q).Where("c.kind = ? AND (? OR c.member_id = ?)", Connection, query.Everyone, p.Member.ID).
-				Where(`strpos(lower(concat_ws(' ', c.name, c.client_id, c.redirect_uri, (SELECT name FROM members WHERE id = c.member_id))), lower(?)) > 0`,
-					strings.TrimSpace(query.Search))
+			q = visibleTo(r.Actor)(q).Where("c.kind = ? AND (? OR c.member_id = ?)", Connection, query.Everyone, p.Member.ID)
+			if query.Search == "" {
+				return q
+			}
+			return q.Where(`strpos(lower(concat_ws(' ', c.name, c.client_id, c.redirect_uri, (SELECT name FROM members WHERE id = c.member_id))), lower(?)) > 0`,
+				strings.TrimSpace(query.Search))
 		}
 		if err := r.Tx.Table("credentials c").Scopes(matching).Count(&total).Error; err != nil {
 			return fmt.Errorf("count connections: %w", err)
