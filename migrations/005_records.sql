@@ -44,13 +44,44 @@ CREATE TABLE record_changes (
     batch_id      uuid NOT NULL, -- shared by the changes of one call or one import
     member_id     uuid,
     credential_id uuid,
-    action        text NOT NULL, -- create, update, trash or restore
+    action        text NOT NULL, -- create, update, trash, restore, or merge on the record that is kept
     before        jsonb,         -- the old value of each changed attribute, with null for none
     PRIMARY KEY (workspace_id, record_id, version)
 );
 CREATE INDEX record_changes_batch ON record_changes (workspace_id, batch_id);
 CREATE INDEX record_changes_credential ON record_changes (workspace_id, credential_id, at) WHERE credential_id IS NOT NULL;
 CALL open_to_tenants('record_changes', 'SELECT, INSERT, DELETE');
+
+-- Imports, merges, undos and writes of several records. There is a row for each
+-- object in a batch, so that a list counts only what its reader may read.
+CREATE TABLE record_batches (
+    workspace_id  uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    id            uuid NOT NULL,
+    object_id     uuid NOT NULL,
+    kind          text NOT NULL,
+    at            timestamptz NOT NULL,
+    member_id     uuid,
+    credential_id uuid,
+    created       integer NOT NULL,
+    updated       integer NOT NULL,
+    trashed       integer NOT NULL,
+    restored      integer NOT NULL,
+    undone        boolean NOT NULL DEFAULT false,
+    PRIMARY KEY (workspace_id, id, object_id)
+);
+CALL open_to_tenants('record_batches');
+
+CREATE TABLE record_merges (
+    workspace_id uuid NOT NULL REFERENCES workspaces ON DELETE CASCADE,
+    batch_id     uuid NOT NULL,
+    object_id    uuid NOT NULL,
+    from_id      uuid NOT NULL,
+    into_id      uuid NOT NULL,
+    receipts     jsonb NOT NULL, -- what each attachment needs to move its things back
+    undone_by    uuid,           -- a batch
+    PRIMARY KEY (workspace_id, batch_id)
+);
+CALL open_to_tenants('record_merges');
 
 -- Holds one table for each object, with a typed and indexed column for each
 -- attribute. The program derives them from records.

@@ -18,6 +18,7 @@ const (
 	actionUpdate  = "update"
 	actionTrash   = "trash"
 	actionRestore = "restore"
+	actionMerge   = "merge"
 )
 
 // change is one step in a record's history. before is nil for a creation.
@@ -117,6 +118,7 @@ func (w *writer) flush() error {
 		queueSearchIndex(batch, workspace, existing, search.Replace)
 		queueSearchIndex(batch, workspace, fresh, search.Add)
 		history.Insert(batch, workspace)
+		w.queueBatch(batch)
 	})
 	if err != nil {
 		return fmt.Errorf("store records: %w", err)

@@ -59,6 +59,8 @@ type Imported struct {
 	Problems []Problem
 	// Stopped is set when the import gave up at MaxProblems, so the counts are short.
 	Stopped bool
+	// Batch names the stored changes, to undo them. It is the nil id if there are none.
+	Batch uuid.UUID
 }
 
 // Problem is a bad row. Reason.Field names its attribute, if one is to blame.
@@ -82,7 +84,7 @@ func (s *Service) Import(ctx context.Context, p access.Principal, request Import
 				return err
 			}
 		}
-		im.createRelated = request.CreateRelated
+		im.kind, im.createRelated = ImportBatch, request.CreateRelated
 		return im.run()
 	})
 	switch {
@@ -285,6 +287,9 @@ func (im *importer) refuse(d *importDraft) {
 }
 
 func (im *importer) finish() error {
+	if im.result.Created+im.result.Updated+im.result.Related > 0 {
+		im.result.Batch = im.batchID
+	}
 	if im.request.BeforeCommit != nil {
 		if err := im.request.BeforeCommit(im.tx, im.result); err != nil {
 			return err

@@ -70,6 +70,7 @@ func (s *Service) purge(w *writer, ids []uuid.UUID) error {
 			batch.Queue(`DELETE FROM `+object.keyTable()+` WHERE id = ANY ($1)`, gone)
 			batch.Queue(`DELETE FROM records WHERE workspace_id = $1 AND id = ANY ($2)`, w.p.Workspace.ID, gone)
 			batch.Queue(`DELETE FROM record_changes WHERE workspace_id = $1 AND record_id = ANY ($2)`, w.p.Workspace.ID, gone)
+			batch.Queue(`UPDATE record_merges SET receipts = '{}' WHERE workspace_id = $1 AND (from_id = ANY ($2) OR into_id = ANY ($2))`, w.p.Workspace.ID, gone)
 		})
 		if err != nil {
 			return err

@@ -150,6 +150,9 @@ func (w *writer) run(request Write) (receipt, error) {
 	if len(drafts) == 1 && drafts[0].refusal != nil {
 		return receipt{}, drafts[0].refusal
 	}
+	if len(w.changes) > 1 {
+		w.kind = WriteBatch
+	}
 	return w.receiptFor(request, drafts), w.flush()
 }
 

@@ -38,7 +38,9 @@ type writer struct {
 	now    time.Time
 	// batchID marks everything that this writer changes, so that it can be undone together.
 	batchID uuid.UUID
-	people  *people
+	// kind, unless empty, has the batch listed.
+	kind   BatchKind
+	people *people
 	// createRelated makes a record for each name that a relation does not find.
 	createRelated bool
 	related       int
@@ -76,7 +78,12 @@ func lostRace(err error) bool {
 }
 
 // lock loads records for changing. Taking them in order keeps two batches from deadlocking.
-func (w *writer) lock(ids []uuid.UUID) error {
+func (w *writer) lock(ids []uuid.UUID) error { return w.fetchRows(ids, "FOR UPDATE") }
+
+// read is lock without the locks.
+func (w *writer) read(ids []uuid.UUID) error { return w.fetchRows(ids, "LIMIT 1") }
+
+func (w *writer) fetchRows(ids []uuid.UUID, clause string) error {
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id uuid.UUID) bool { return id == uuid.Nil || w.rows[id] != nil })
 	if len(ids) == 0 {
 		return nil
@@ -84,7 +91,7 @@ func (w *writer) lock(ids []uuid.UUID) error {
 	slices.SortFunc(ids, func(a, b uuid.UUID) int { return slices.Compare(a[:], b[:]) })
 	err := w.tx.Batch(func(batch *pgx.Batch) {
 		batch.Queue(`SELECT `+rowColumns+` FROM unnest($2::uuid[]) w(id)
-			CROSS JOIN LATERAL (SELECT * FROM records r WHERE r.workspace_id = $1 AND r.id = w.id FOR UPDATE) r`, w.p.Workspace.ID, ids,
+			CROSS JOIN LATERAL (SELECT * FROM records r WHERE r.workspace_id = $1 AND r.id = w.id `+clause+`) r`, w.p.Workspace.ID, ids,
 		).Query(func(rows pgx.Rows) error {
 			for rows.Next() {
 				r, err := w.schema.scanRow(rows)
@@ -99,7 +106,7 @@ func (w *writer) lock(ids []uuid.UUID) error {
 		})
 	})
 	if err != nil {
-		return fmt.Errorf("lock records: %w", err)
+		return fmt.Errorf("load records: %w", err)
 	}
 	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/sheet"
@@ -27,6 +29,8 @@ type Result struct {
 	Unchanged int `json:"unchanged"`
 	// Related counts the records that were made for relations to name.
 	Related int `json:"related"`
+	// Batch names what was stored, so that it can be undone.
+	Batch uuid.UUID `json:"batch,omitzero"`
 	// Match is what rows were matched on, as in a Mapping.
 	Match   string   `json:"match"`
 	Columns []Column `json:"columns"`
@@ -76,7 +80,7 @@ func inColumn(header string, refusal *fault.Error) *fault.Error {
 
 func (r Result) with(imported record.Imported) Result {
 	r.Created, r.Updated, r.Unchanged, r.Related = imported.Created, imported.Updated, imported.Unchanged, imported.Related
-	r.Stopped = imported.Stopped
+	r.Stopped, r.Batch = imported.Stopped, imported.Batch
 	return r
 }
 
