@@ -35,7 +35,6 @@ linters:
     - revive
     - rowserrcheck
     - sloglint
-    - thelper
     - unconvert
     - unparam
     - usestdlibvars
@@ -192,6 +191,9 @@ linters:
     gocognit:
       min-complexity: 30
     gosec:
+      config:
+        G101:
+          pattern: (?i)password|apikey|bearer # the default takes every name with "credential" in it for a secret
       excludes:
         - G104 # errcheck covers it
         - G115 # flags every narrowing conversion, checked or not
@@ -200,9 +202,6 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    thelper:
-      tb:
-        name: false
 
   exclusions:
     generated: strict

@@ -40,21 +40,21 @@ func stopAtRedirects(b *webtest.Browser) *webtest.Browser {
 
 type pageRoute struct{ method, path string }
 
-// pageRoutes returns every route but the assets, with its parameters filled in for the given workspace.
-func pageRoutes(t *testing.T, s *servertest.Server, slug string) []pageRoute {
+// pageRoutes returns every route but the assets, with its parameters filled in for the workspace acme.
+func pageRoutes(t *testing.T, s *servertest.Server) []pageRoute {
 	t.Helper()
 	e := echo.New()
 	if err := (&web.Handler{URL: s.Config.URL, Accounts: s.Accounts}).Mount(e); err != nil {
 		t.Fatal(err)
 	}
-	named, others := strings.NewReplacer(":workspace", slug, ":object", "contacts"), regexp.MustCompile(`:\w+`)
+	named, others := strings.NewReplacer(":workspace", "acme", ":object", "contacts"), regexp.MustCompile(`:\w+`)
 	var routes []pageRoute
 	for _, route := range e.Routes() {
 		if route.Method != echo.RouteNotFound && !strings.HasPrefix(route.Path, "/static/") {
 			routes = append(routes, pageRoute{route.Method, others.ReplaceAllString(named.Replace(route.Path), db.NewID().String())})
 		}
 	}
-	for _, known := range []pageRoute{{http.MethodPost, "/sign-in"}, {http.MethodGet, "/w/" + slug + "/objects/contacts"}} {
+	for _, known := range []pageRoute{{http.MethodPost, "/sign-in"}, {http.MethodGet, "/w/acme/objects/contacts"}} {
 		if !slices.Contains(routes, known) {
 			t.Fatalf("%v is not among the routes %v", known, routes)
 		}
@@ -91,7 +91,7 @@ func TestEveryChangeRefusesForgery(t *testing.T) {
 			return request
 		},
 	}
-	for _, route := range pageRoutes(t, s, "acme") {
+	for _, route := range pageRoutes(t, s) {
 		if route.method == http.MethodGet {
 			continue
 		}
@@ -124,7 +124,7 @@ func TestEveryWorkspaceRouteIsForMembersOnly(t *testing.T) {
 	signedOut := webtest.NewBrowser(t, s.URL)
 	nowhere := outsider.Get("/w/nowhere").Expect(http.StatusNotFound)
 
-	for _, route := range pageRoutes(t, s, "acme") {
+	for _, route := range pageRoutes(t, s) {
 		if !strings.HasPrefix(route.path, "/w/") {
 			continue
 		}
@@ -141,7 +141,7 @@ func TestEveryPageIsLockedDown(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t, withOpenSignUp)
 	owner := s.Workspace("acme")
-	routes := append(pageRoutes(t, s, "acme"), pageRoute{http.MethodGet, "/nothing"}, pageRoute{http.MethodGet, "/w/acme/nothing"})
+	routes := append(pageRoutes(t, s), pageRoute{http.MethodGet, "/nothing"}, pageRoute{http.MethodGet, "/w/acme/nothing"})
 
 	for _, route := range routes {
 		for _, b := range []*webtest.Browser{webtest.NewBrowser(t, s.URL), browserOf(t, s, owner)} {
@@ -175,7 +175,7 @@ func TestEveryRouteRefusesWhatIsNotText(t *testing.T) {
 	s := servertest.Start(t)
 	b := browserOf(t, s, s.Workspace("acme"))
 	for _, bad := range []string{"a\x00b", "a\xffb"} {
-		for _, route := range pageRoutes(t, s, "acme") {
+		for _, route := range pageRoutes(t, s) {
 			route.path += "?q=" + url.QueryEscape(bad)
 			route.visit(b).Expect(http.StatusUnprocessableEntity, "not text")
 		}

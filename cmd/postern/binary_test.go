@@ -137,7 +137,8 @@ func (d *daemon) await(mark string) string {
 	for !strings.Contains(line, mark) {
 		line = d.line()
 	}
-	return line[strings.Index(line, "http://"):]
+	_, address, _ := strings.Cut(line, "http://")
+	return "http://" + address
 }
 
 func (d *daemon) line() string {

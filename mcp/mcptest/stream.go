@@ -31,7 +31,7 @@ type Stream struct {
 // Listen opens a stream as c's revision does, and returns once the server follows it.
 func (c Client) Listen() *Stream {
 	c.t.Helper()
-	response := c.open(c.listenRequest()) //nolint:bodyclose // the Stream does
+	response := c.open(c.listenRequest())
 	s := &Stream{Header: response.Header, t: c.t, body: response.Body, events: make(chan Event)}
 	c.t.Cleanup(s.Close)
 	if response.StatusCode != http.StatusOK || response.Header.Get("Content-Type") != "text/event-stream" {

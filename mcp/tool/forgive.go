@@ -48,8 +48,9 @@ func (f *forgiver) value(s *Schema, dec *jsontext.Decoder) (any, error) {
 		return f.text(s, raw)
 	case '0':
 		return f.number(s, raw), nil
+	default:
+		f.clean = append(f.clean, raw...)
 	}
-	f.clean = append(f.clean, raw...)
 	// The schema says nothing of what these hold, so the validator is spared it.
 	switch raw.Kind() {
 	case '{':

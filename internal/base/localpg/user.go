@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	osuser "os/user"
-	"path/filepath"
 	"strconv"
 	"syscall"
 )
@@ -59,11 +58,16 @@ func (u user) own(dir string) error {
 		return nil
 	}
 	uid, gid := int(u.credential.Uid), int(u.credential.Gid)
-	err := filepath.WalkDir(dir, func(path string, _ fs.DirEntry, err error) error {
-		if err != nil || path == dir {
+	root, err := os.OpenRoot(dir) // so that no link leads out of the tree
+	if err != nil {
+		return err
+	}
+	defer root.Close()
+	err = fs.WalkDir(root.FS(), ".", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || path == "." {
 			return err
 		}
-		return os.Lchown(path, uid, gid)
+		return root.Lchown(path, uid, gid)
 	})
 	if err == nil {
 		err = os.Chown(dir, uid, gid)

@@ -37,7 +37,7 @@ func countDays(f audit.Filter, entries []audit.Entry) (days []audit.Day) {
 func TestEveryMixOfFiltersAgreesWithAPlainModel(t *testing.T) {
 	t.Parallel()
 	f := setup(t)
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded on purpose
+	random := rand.New(rand.NewPCG(1, 2))
 	ids := []uuid.UUID{uuid.Nil, {1}, {2}}
 	tools, outcomes := []string{"", "read", "write"}, []audit.Outcome{audit.OK, audit.Refused, audit.Failed}
 	entries := make([]audit.Entry, 2100) // more than one batch of Each

@@ -42,10 +42,10 @@ func (f fixture) awaitName(name string, watches ...*credential.Watch) {
 	f.tb.Helper()
 	deadline := time.After(30 * time.Second) // less than the time after which a watcher looks unprompted
 	for _, watch := range watches {
-		for p, open := (access.Principal{}), true; p.Workspace.Name != name; {
+		for reported := ""; reported != name; {
 			select {
-			case p, open = <-watch.Principals():
-				if !open {
+			case p, open := <-watch.Principals():
+				if reported = p.Workspace.Name; !open {
 					f.tb.Fatal("the watch has ended")
 				}
 			case <-deadline:

@@ -43,8 +43,8 @@ type draft struct {
 }
 
 // parse checks data against what p sees of the object. An empty value clears its
-// attribute, unless clear is given: then only those that it names are cleared.
-func (d *draft) parse(p access.Principal, data Values, clear []string) error {
+// attribute, unless cleared is given: then only those that it names are cleared.
+func (d *draft) parse(p access.Principal, data Values, cleared []string) error {
 	view := d.object.seenBy(p)
 	d.patch = make(Values, len(data))
 	for _, name := range slices.Sorted(maps.Keys(data)) {
@@ -56,11 +56,11 @@ func (d *draft) parse(p access.Principal, data Values, clear []string) error {
 		if err != nil {
 			return err
 		}
-		if value != nil || clear == nil {
+		if value != nil || cleared == nil {
 			d.patch[name] = value
 		}
 	}
-	for _, name := range clear {
+	for _, name := range cleared {
 		if _, err := view.writable(name); err != nil {
 			return err
 		}

@@ -38,17 +38,19 @@ func (st *statement) testRelation(f field, operator Operator, operands []jsontex
 		return st.holdsAny(f, all)
 	}
 
-	conditions := make([]string, len(names))
+	var conditions []string
 	for i, name := range names {
+		var condition string
 		if isPart(name) {
-			conditions[i], err = st.testPart(title, operator, operands[i])
-			conditions[i] = linksTo(f.column(), f.Many, title.owner, conditions[i])
+			condition, err = st.testPart(title, operator, operands[i])
+			condition = linksTo(f.column(), f.Many, title.owner, condition)
 		} else {
-			conditions[i], err = st.holdsAny(f, meant[name])
+			condition, err = st.holdsAny(f, meant[name])
 		}
 		if err != nil {
 			return "", err
 		}
+		conditions = append(conditions, condition)
 	}
 	if operator == Is && f.Many {
 		conditions = append(conditions, f.column()+" <@ "+st.arrayArg(f, all))

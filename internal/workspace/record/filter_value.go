@@ -81,15 +81,16 @@ func (st *statement) testValue(f field, operator Operator, operands []jsontext.V
 }
 
 func (st *statement) compare(f field, operator Operator, operand jsontext.Value) (string, error) {
-	switch {
-	case f.Type == Currency:
+	switch f.Type {
+	case Currency:
 		return st.compareMoney(f, operator, operand)
-	case f.Type == Datetime:
+	case Datetime:
 		return st.compareTime(f, operator, operand)
-	case f.Type == Rating: // more than 3.5 stars is a fair question
+	case Rating: // more than 3.5 stars is a fair question
 		number := *f.Attribute
 		number.Type = Number
 		f.Attribute = &number
+	default:
 	}
 	key, err := st.operandKey(f, operand)
 	return f.column() + " " + comparisons[operator] + " " + st.typedArg(key, typeOf(f.Attribute).sqlType), err
@@ -143,7 +144,7 @@ func (st *statement) testPart(f field, operator Operator, operand jsontext.Value
 	}
 	var condition string
 	anywhere := "%" + likeEscaper.Replace(part) + "%"
-	switch column := f.column(); operator { //nolint:exhaustive // the rest is Contains
+	switch column := f.column(); operator {
 	case StartsWith: // a range, because LIKE is not leakproof
 		return fmt.Sprintf("%s >= %s AND %[1]s < %[3]s", column, st.typedArg(part, "text"), st.typedArg(part+string(unicode.MaxRune), "text")), nil
 	case EndsWith:

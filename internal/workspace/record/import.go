@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
@@ -108,7 +109,15 @@ type importer struct {
 	// namesakes holds, by title, the records that a row with nothing to match on may still mean.
 	namesakes map[string][]uuid.UUID
 	// selfLinks are relations within the object. They wait until every row is stored, since they may name a later one.
-	selfLinks []*importDraft
+	selfLinks []selfLink
+}
+
+// selfLink is small, because there may be one for every row.
+type selfLink struct {
+	id        uuid.UUID
+	line      int
+	unchanged bool // the rest of its row changed nothing
+	patch     jsontext.Value
 }
 
 type importDraft struct {
@@ -221,21 +230,20 @@ func (im *importer) storeChunk(chunk []*importDraft) error {
 			im.lines[d.stored.id] = d.line
 		}
 		if d.selfLinks != nil {
-			link := draft{object: im.object, id: d.stored.id, patch: d.selfLinks, outcome: d.outcome}
-			im.selfLinks = append(im.selfLinks, &importDraft{draft: link, line: d.line})
+			im.selfLinks = append(im.selfLinks, selfLink{d.stored.id, d.line, d.outcome == Unchanged, encode(d.selfLinks)})
 		}
 	}
 	return im.flush()
 }
 
 func (im *importer) storeSelfLinks() error {
-	for chunk := range slices.Chunk(im.selfLinks, importChunkRows) {
+	for links := range slices.Chunk(im.selfLinks, importChunkRows) {
 		if im.result.Stopped {
 			break
 		}
-		ids := make([]uuid.UUID, len(chunk))
-		for i, d := range chunk {
-			ids[i] = d.id
+		ids, chunk := make([]uuid.UUID, len(links)), make([]*importDraft, len(links))
+		for i, link := range links {
+			ids[i], chunk[i] = link.id, &importDraft{draft: draft{object: im.object, id: link.id, patch: decode[Values](link.patch)}, line: link.line}
 		}
 		if err := im.lock(ids); err != nil {
 			return err
@@ -243,14 +251,13 @@ func (im *importer) storeSelfLinks() error {
 		if err := im.prepare(draftsOf(chunk), nil); err != nil {
 			return err
 		}
-		for _, d := range chunk {
-			rowOutcome := d.outcome
+		for i, d := range chunk {
 			if d.refusal == nil {
 				d.refusal = im.stage(&d.draft)
 			}
 			if d.refusal != nil {
 				im.refuse(d)
-			} else if rowOutcome == Unchanged && d.outcome == Updated {
+			} else if links[i].unchanged && d.outcome == Updated {
 				im.result.Unchanged--
 				im.result.Updated++
 			}

@@ -144,9 +144,10 @@ func TestARowWithNoNameIsNamedByItsAddress(t *testing.T) {
 	byEmail := record.Import{Object: "contacts", Match: "email"}
 
 	got := []string{f.load(byEmail, `{"email":"ada@acme.example"}`, `{"email":"bo@acme.example"}`), f.load(byEmail, `{"phone":"555 0101"}`)}
+	got = append(got, f.titles("contacts")...)
 
 	want := []string{"1 0 1 0", "[2: name is required.]", "Ada", "bo@acme.example"}
-	if diff := cmp.Diff(want, append(got, f.titles("contacts")...)); diff != "" {
+	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

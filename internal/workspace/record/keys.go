@@ -80,10 +80,12 @@ func (r *row) keyCells() []string {
 		stored := r.data[a.Name]
 		key := a.key(stored)
 		cells = append(cells, key)
-		if a.Type == Currency {
+		switch a.Type {
+		case Currency:
 			cells = append(cells, decode[Money](stored).Currency)
-		} else if a.Type == Number || a.Type == Rating {
+		case Number, Rating:
 			cells = append(cells, key)
+		default:
 		}
 	}
 	return cells

@@ -115,7 +115,7 @@ func formatAmount(amount decimal.Decimal, code string) string {
 	if unit, err := currency.ParseISO(code); err == nil {
 		places, _ = currency.Standard.Rounding(unit)
 	}
-	if usual := int32(places); amount.Shift(usual).IsInteger() { //nolint:gosec // a currency has at most four decimals
+	if usual := int32(places); amount.Shift(usual).IsInteger() {
 		return amount.StringFixed(usual)
 	}
 	return amount.String()

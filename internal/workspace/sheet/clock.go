@@ -26,9 +26,9 @@ func cutClock(text string) (date string, at clock, ok bool) {
 	if parts == nil {
 		return text, clock{}, true
 	}
-	number := func(i int) time.Duration {
+	number := func(i int) int {
 		n, _ := strconv.Atoi(parts[i])
-		return time.Duration(n)
+		return n
 	}
 	hour, minute, second := number(1), number(2), number(3)
 	ok = hour < 24 && minute < 60 && second < 60 && number(9) < 24 && number(10) < 60
@@ -39,13 +39,13 @@ func cutClock(text string) (date string, at clock, ok bool) {
 		}
 	}
 	parts[4] = (parts[4] + "000000000")[:9]
-	at = clock{sinceMidnight: hour*time.Hour + minute*time.Minute + second*time.Second + number(4), zoneName: parts[7]}
+	at = clock{sinceMidnight: time.Duration(hour*3600+minute*60+second)*time.Second + time.Duration(number(4)), zoneName: parts[7]}
 	if parts[6] != "" || parts[8] != "" {
-		offset := number(9)*time.Hour + number(10)*time.Minute
+		offset := number(9)*3600 + number(10)*60
 		if parts[8] == "-" {
 			offset = -offset
 		}
-		at.zone, at.zoneName = time.FixedZone("", int(offset.Seconds())), ""
+		at.zone, at.zoneName = time.FixedZone("", offset), ""
 	}
 	return strings.TrimSuffix(text, parts[0]), at, ok
 }

@@ -48,7 +48,7 @@ func awkwardText(random *rand.Rand) string {
 
 func TestTextIsNeverAFormulaAndReadsBackAsItWas(t *testing.T) {
 	t.Parallel()
-	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // seeded, to repeat
+	random := rand.New(rand.NewPCG(1, 2))
 	rows := [][]sheet.Cell{{sheet.Text("name"), sheet.Text("notes")}}
 	texts := make([]string, 20_000)
 	for i := range texts {
@@ -77,7 +77,7 @@ func TestTextIsNeverAFormulaAndReadsBackAsItWas(t *testing.T) {
 
 func TestListsReadBackAsTheyWere(t *testing.T) {
 	t.Parallel()
-	random := rand.New(rand.NewPCG(3, 4)) //nolint:gosec // seeded, to repeat
+	random := rand.New(rand.NewPCG(3, 4))
 	for range 2000 {
 		values := []string{strings.TrimSpace(awkwardText(random) + "a"), strings.TrimSpace("b" + awkwardText(random))}
 		if got, err := sheet.SplitList(sheet.JoinList(values)); err != nil || !slices.Equal(got, values) {

@@ -20,7 +20,7 @@ const (
 	EveryCurrency = "*.currency"
 )
 
-// NoMatch, as a Mapping's Match, makes every row a new record.
+// NoMatch as a Mapping's Match makes every row a new record.
 const NoMatch = "none"
 
 // The settings that a refusal may name as its Field, beside those of package sheet.

@@ -131,14 +131,13 @@ func (v vocabulary) isHeading(rules []Rule) func(string) bool {
 	}
 }
 
-// suggest places the columns that no rule has, on the targets that no rule has.
-func (p *plan) suggest() {
+// columnFinder returns a function that gives the free column with the likeliest of the keys, one with data before an empty one.
+func (p *plan) columnFinder() func(wanted []string) int {
 	keys := make([][]string, len(p.columns))
 	for i, column := range p.columns {
 		keys[i] = p.keysOf(column.Name)
 	}
-	// find returns the free column with the likeliest of the keys, and one with data before an empty one.
-	find := func(wanted []string) int {
+	return func(wanted []string) int {
 		for _, needData := range []bool{true, false} {
 			for _, key := range wanted {
 				for i, column := range p.columns {
@@ -150,6 +149,11 @@ func (p *plan) suggest() {
 		}
 		return -1
 	}
+}
+
+// suggest places the columns that no rule has, on the targets that no rule has.
+func (p *plan) suggest() {
+	find := p.columnFinder()
 	offer := func(t Target, column int) {
 		if column >= 0 && !p.isMapped(t.Name) && (t.Name != ID || holdsIDs(p.columns[column])) {
 			p.place(t, column)

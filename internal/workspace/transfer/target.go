@@ -44,15 +44,14 @@ func Targets(object *record.Object) []Target {
 	return append(targets, Target{Name: ID, Label: "Postern ID"})
 }
 
+var partsOf = map[record.Type][]string{
+	record.Currency: {partCurrency},
+	record.Location: {partCity, partRegion, partPostalCode, partCountry, partLatitude, partLongitude},
+}
+
 func targetsOf(a *record.Attribute) []Target {
 	targets := []Target{{Name: a.Name, Label: a.Label, attribute: a}}
-	var parts []string
-	if a.Type == record.Currency {
-		parts = []string{partCurrency}
-	} else if a.Type == record.Location {
-		parts = []string{partCity, partRegion, partPostalCode, partCountry, partLatitude, partLongitude}
-	}
-	for _, part := range parts {
+	for _, part := range partsOf[a.Type] {
 		label := a.Label + ": " + strings.ReplaceAll(part, "_", " ")
 		targets = append(targets, Target{Name: a.Name + "." + part, Label: label, attribute: a, part: part})
 	}
