@@ -177,10 +177,16 @@ func (u *undoer) planChunk(next scoped) ([]*plan, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := u.findOccupied(trails); err != nil {
+		return nil, err
+	}
 	plans := make([]*plan, 0, len(trails))
 	for i, id := range next.ids {
 		if t := trails[id]; t != nil {
-			plans = append(plans, u.plan(t, next.linked[i]))
+			if next.linked[i] {
+				t.relied = SnagLinked
+			}
+			plans = append(plans, u.plan(t))
 		}
 	}
 	return plans, u.dropDeadLinks(plans)

@@ -16,15 +16,23 @@ import (
 type Deeds interface {
 	// Deeds returns, in a fixed order, what still stands of that since the given time.
 	Deeds(tx *db.Tx, p access.Principal, credential uuid.UUID, since time.Time) ([]Deed, error)
-	// Undo deletes what was added and restores what was deleted. The records are locked, and the rights checked.
+	// Undo takes the deeds back. The records are locked, and the rights checked.
 	Undo(tx *db.Tx, p access.Principal, deeds []Deed) error
 }
 
-// Deed is one thing that a credential added to a record, or deleted from it.
+// Occupant is an Attachment that can tell which records it holds something on, so that undoing their creation does not hide it unasked.
+type Occupant interface {
+	// Occupied leaves out what the credential put there, unless that is the nil id.
+	Occupied(tx *db.Tx, workspace uuid.UUID, records []uuid.UUID, credential uuid.UUID) ([]uuid.UUID, error)
+}
+
+// Deed is one thing that a credential added to a record, deleted from it, or renamed.
 type Deed struct {
 	ID, Record uuid.UUID
 	Name       string
 	Removed    bool
+	// Was, if set, is the name or path from which the item was only renamed or moved.
+	Was string
 	// EditedSince is set if someone else has worked on what was added.
 	EditedSince bool
 }
@@ -35,6 +43,30 @@ type DeedStep struct {
 	Fate
 
 	On Subject
+}
+
+// findOccupied marks the created records on which others have hung something.
+func (u *undoer) findOccupied(trails map[uuid.UUID]*trail) error {
+	var born []uuid.UUID
+	for id, t := range trails {
+		if t.born && !t.row.trashed() {
+			born = append(born, id)
+		}
+	}
+	for name, attachment := range u.attachments {
+		occupant, ok := attachment.(Occupant)
+		if !ok || born == nil {
+			continue
+		}
+		ids, err := occupant.Occupied(u.tx, u.p.Workspace.ID, born, u.result.Scope.Credential)
+		if err != nil {
+			return fmt.Errorf("look into the %s: %w", name, err)
+		}
+		for _, id := range ids {
+			trails[id].relied = SnagOccupied
+		}
+	}
+	return nil
 }
 
 func (u *undoer) planDeeds() error {
@@ -74,12 +106,12 @@ func (u *undoer) planDeed(attachment string, deed Deed) {
 		return
 	}
 	step := DeedStep{Deed: deed, Fate: Fate{Applies: true}, On: u.subjectOf(r)}
-	if !u.p.Can(access.Update, r.object.Name) || !deed.Removed && !u.p.Can(access.Delete, r.object.Name) {
+	if !u.p.Can(access.Update, r.object.Name) || !deed.Removed && deed.Was == "" && !u.p.Can(access.Delete, r.object.Name) {
 		step.Fate = Fate{Snag: SnagDenied}
 	} else if deed.EditedSince {
 		step.Fate = Fate{Snag: SnagEdited, Applies: u.request.Overwrite}
 	}
-	u.seal.Write(fmt.Appendf(nil, "\n%s %t %s %t", deed.ID, deed.Removed, step.Snag, step.Applies))
+	u.seal.Write(fmt.Appendf(nil, "\n%s %t %q %q %s %t", deed.ID, deed.Removed, deed.Name, deed.Was, step.Snag, step.Applies))
 	if step.Applies {
 		u.deeds[attachment] = append(u.deeds[attachment], deed)
 		u.objects[r.object.Name] = true

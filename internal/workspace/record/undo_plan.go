@@ -12,10 +12,11 @@ import (
 // Snag is why part of an undo cannot simply be done.
 type Snag string
 
-// The snags. Overwrite overrides the first two.
+// The snags. Overwrite overrides the first three.
 const (
 	SnagEdited   Snag = "edited"    // someone has changed it since
 	SnagLinked   Snag = "linked"    // others have linked to the record since
+	SnagOccupied Snag = "occupied"  // others have hung something on the record
 	SnagDenied   Snag = "denied"    // the principal lacks the right
 	SnagInTrash  Snag = "in trash"  // the record is in the trash
 	SnagTaken    Snag = "taken"     // another record has the unique value now
@@ -26,7 +27,7 @@ const (
 )
 
 // Yields reports whether Overwrite overrides the snag.
-func (s Snag) Yields() bool { return s == SnagEdited || s == SnagLinked }
+func (s Snag) Yields() bool { return s == SnagEdited || s == SnagLinked || s == SnagOccupied }
 
 // verdict is what becomes of one part of a plan.
 type verdict struct {
@@ -58,7 +59,7 @@ type fieldPlan struct {
 }
 
 // plan decides all that depends on the record alone.
-func (u *undoer) plan(t *trail, linked bool) *plan {
+func (u *undoer) plan(t *trail) *plan {
 	r := t.row
 	p := &plan{row: r}
 	right, editor := access.Update, t.life.editor
@@ -76,8 +77,8 @@ func (u *undoer) plan(t *trail, linked bool) *plan {
 		p.block(SnagDenied)
 	case editor != nil:
 		p.verdict = verdict{SnagEdited, editor, u.request.Overwrite}
-	case p.move == MoveTrash && linked:
-		p.verdict = verdict{SnagLinked, nil, u.request.Overwrite}
+	case p.move == MoveTrash && t.relied != "":
+		p.verdict = verdict{t.relied, nil, u.request.Overwrite}
 	default:
 		p.applies = true
 	}

@@ -51,6 +51,8 @@ type trail struct {
 	life strand
 	// born is set if the scope created the record.
 	born bool
+	// relied is how others rely on the record without having changed it, if they do.
+	relied Snag
 	// undisturbed holds what each value was before others first changed it.
 	undisturbed Values
 	// worker is who has changed the record's values since the scope brought it, if anyone.
