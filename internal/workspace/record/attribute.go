@@ -51,7 +51,7 @@ type Attribute struct {
 	Target string `json:"target,omitzero"`
 	// Many lets a Relation or a User hold several.
 	Many bool `json:"many,omitzero"`
-	// Column is the attribute's column in the key table. CreateObject sets it.
+	// Column is the attribute's column in the key table. Postern sets it.
 	Column string `json:"column,omitzero"`
 }
 
@@ -85,6 +85,10 @@ func (a *Attribute) IsLongText() bool { return a.Type == Textarea || a.Type == R
 // IsSortable reports whether a query can sort on the attribute.
 func (a *Attribute) IsSortable() bool { return !a.IsList() && !a.IsLongText() }
 
-func (a *Attribute) hasOptions() bool {
+// CanBeUnique reports whether the attribute's type allows Unique.
+func (a *Attribute) CanBeUnique() bool { return a.Type == Text || a.Type == Phone || a.Type == Number }
+
+// HasOptions reports whether a value is one of Options, or several.
+func (a *Attribute) HasOptions() bool {
 	return a.Type == Status || a.Type == Select || a.Type == Multiselect
 }

@@ -2,23 +2,14 @@ package record
 
 import (
 	"cmp"
-	"context"
-	"fmt"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
-	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
-
-	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
-	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/workspace/search"
 )
 
@@ -27,66 +18,23 @@ const (
 	MaxObjects     = 50
 	MaxAttributes  = 100
 	MaxOptions     = 250
+	MaxFolders     = 50
+	maxFolderDepth = 5
+	maxNameLength  = 40
 	maxLabelLength = 60
+	// withRemoved times the limit on objects or attributes is the most with those removed, which keep their keys.
+	withRemoved = 3
 )
 
-var validName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
+var (
+	validName = regexp.MustCompile(`^[a-z][a-z0-9_]{0,39}$`)
+	nameParts = regexp.MustCompile(`[a-z0-9]+`)
+)
 
-// CreateObject adds an object to p's workspace. It needs the right to manage the schema.
-func (s *Service) CreateObject(ctx context.Context, p access.Principal, definition Object) error {
-	if err := p.RequirePermission(access.ManageSchema); err != nil {
-		return err
-	}
-	defer s.schemas.Remove(p.Workspace.ID)
-	return s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
-		if err := define(tx, p.Workspace.ID, definition); err != nil {
-			return err
-		}
-		return audit.Append(tx, p, audit.Change{Action: "object.create", Objects: []string{definition.Name}})
-	})
-}
-
-// define adds objects that may refer to each other.
-func define(tx *db.Tx, workspace uuid.UUID, definitions ...Object) error {
-	sch := &schema{}
-	err := tx.Batch(func(batch *pgx.Batch) {
-		// The row's lock makes simultaneous changes take turns.
-		batch.Queue(`UPDATE workspaces SET schema_version = schema_version + 1 WHERE id = $1`, workspace)
-		sch.loader(workspace)(batch)
-	})
-	if err != nil {
-		return fmt.Errorf("lock the schema: %w", err)
-	}
-	existing := len(sch.objects)
-	for _, definition := range definitions {
-		if sch.named(definition.Name) != nil {
-			return fault.New(fault.Duplicate, "There is already an object named %q.", definition.Name).On("name")
-		}
-		sch.objects = append(sch.objects, placed(definition))
-	}
-	if len(sch.objects) > MaxObjects {
-		return fault.New(fault.TooLarge, "A workspace has at most %d objects.", MaxObjects)
-	}
-	for _, object := range sch.objects[existing:] {
-		if err := sch.checkObject(object); err != nil {
-			return err
-		}
-		if err := store(tx, workspace, object); err != nil {
-			return fmt.Errorf("create the object %s: %w", object.Name, err)
-		}
-	}
-	return nil
-}
-
-// placed returns a copy of definition with its id, labels and columns filled in.
-func placed(definition Object) *Object {
-	object := &Object{ID: db.NewID(), Name: definition.Name, Label: cmp.Or(definition.Label, labelFor(definition.Name)), Folders: definition.Folders}
-	for i, given := range definition.Attributes {
-		a := *given
-		a.Label, a.Column = cmp.Or(a.Label, labelFor(a.Name)), "a"+strconv.Itoa(i+1)
-		object.Attributes = append(object.Attributes, &a)
-	}
-	return object
+// NameFor suggests the name for an object or attribute with the given label. It is "" if the label has no Latin letter.
+func NameFor(label string) string {
+	name := strings.TrimLeft(strings.Join(nameParts.FindAllString(search.Fold(label), -1), "_"), "0123456789_")
+	return strings.TrimRight(name[:min(len(name), maxNameLength)], "_")
 }
 
 func labelFor(name string) string {
@@ -94,38 +42,29 @@ func labelFor(name string) string {
 	return string(unicode.ToUpper(first)) + strings.ReplaceAll(name[size:], "_", " ")
 }
 
-func store(tx *db.Tx, workspace uuid.UUID, object *Object) error {
-	attributes, err := json.Marshal(object.Attributes)
-	if err != nil {
+func (sch *schema) checkObject(p access.Principal, o *Object) error {
+	if err := cmp.Or(checkNaming(o.Name, o.Label), sch.checkSize(o), checkFolders(o.Folders)); err != nil {
 		return err
 	}
-	err = tx.Batch(func(batch *pgx.Batch) {
-		batch.Queue(`INSERT INTO objects (workspace_id, id, name, label, attributes, folders, removed) VALUES ($1, $2, $3, $4, $5, coalesce($6::text[], '{}'), '{}')`,
-			workspace, object.ID, object.Name, object.Label, attributes, object.Folders)
-	})
-	if err != nil {
-		return err
-	}
-	return tx.Unscoped(func() error { return tx.Exec(object.keyTableDefinition()).Error })
-}
-
-func (sch *schema) checkObject(o *Object) error {
-	if err := checkNaming(o.Name, o.Label); err != nil {
-		return err
-	}
-	if len(o.Attributes) > MaxAttributes {
-		return fault.New(fault.TooLarge, "An object has at most %d attributes.", MaxAttributes)
-	}
-	if len(o.Attributes) == 0 || o.Title().Type != Text || !o.Title().Required {
-		return fault.New(fault.ValueInvalid, "An object's first attribute names its records, so it must be a required text.")
+	if len(o.Attributes) == 0 {
+		return errNoTitle
 	}
 	for _, a := range o.Attributes {
-		if err := checkNaming(a.Name, a.Label); err != nil {
+		if err := sch.checkAttribute(p, o, a); err != nil {
 			return err
 		}
-		if problem := sch.problemWith(o, a); problem != "" {
-			return fault.New(fault.ValueInvalid, "The attribute %q %s.", a.Name, problem).On(a.Name)
-		}
+	}
+	return nil
+}
+
+var errNoTitle = fault.New(fault.ValueInvalid, "An object's first attribute names its records, so it must be a required text.")
+
+func (sch *schema) checkSize(o *Object) error {
+	switch {
+	case len(sch.objects) > MaxObjects || len(sch.objects)+len(sch.removed) > withRemoved*MaxObjects:
+		return fault.New(fault.TooLarge, "A workspace has at most %d objects, and %d with those removed.", MaxObjects, withRemoved*MaxObjects)
+	case len(o.Attributes) > MaxAttributes || len(o.stored()) > withRemoved*MaxAttributes:
+		return fault.New(fault.TooLarge, "An object has at most %d attributes, and %d with those removed.", MaxAttributes, withRemoved*MaxAttributes)
 	}
 	return nil
 }
@@ -133,10 +72,10 @@ func (sch *schema) checkObject(o *Object) error {
 func checkNaming(name, label string) error {
 	if !validName.MatchString(name) {
 		return fault.New(fault.ValueInvalid, "%.60q is not a valid name.", name).
-			Expecting("up to 40 lower-case letters, digits and underscores, starting with a letter.").On("name")
+			Expecting("up to %d lower-case letters, digits and underscores, starting with a letter.", maxNameLength).On("name")
 	}
 	if !isLabel(label) {
-		return fault.New(fault.ValueInvalid, "The label of %q must be one line of up to %d characters.", name, maxLabelLength).On("label")
+		return fault.New(fault.ValueInvalid, "A label is one line of up to %d characters.", maxLabelLength).On("label")
 	}
 	return nil
 }
@@ -146,39 +85,83 @@ func isLabel(text string) bool {
 		utf8.RuneCountInString(text) <= maxLabelLength && !strings.ContainsFunc(text, unicode.IsControl)
 }
 
-func (sch *schema) problemWith(o *Object, a *Attribute) string {
-	switch {
-	case a.Name == MatchID || o.Attribute(a.Name) != a || namedIn(systemAttributes, a.Name):
-		return "has a name that is taken"
-	case typeOf(a).parse == nil:
-		return "has an unknown type"
-	case a.Format != Plain && (a.Type != Text || a.Format != Email && a.Format != URL):
-		return "has a format, which only a text has, and which is email or url"
-	case a.Unique && a.Type != Text && a.Type != Phone && a.Type != Number:
-		return "cannot be unique: only a text, a phone or a number can"
-	case a.Many && !a.IsLink():
-		return "cannot hold many: only a relation or a user can"
-	case (a.Type == Relation) != (sch.named(a.Target) != nil):
-		return "needs an existing object as its target if it is a relation, and no target otherwise"
-	case a.Required && a.Target == o.Name:
-		return "cannot be required, or no first record could be made"
-	case a.hasOptions() != (len(a.Options) > 0) || !validOptions(a.Options):
-		return fmt.Sprintf("needs 1 to %d short, distinct options if it is a status, select or multiselect, and none otherwise", MaxOptions)
+// checkAttribute checks one of o's attributes, which p is about to save.
+func (sch *schema) checkAttribute(p access.Principal, o *Object, a *Attribute) error {
+	if err := checkNaming(a.Name, a.Label); err != nil {
+		return err
 	}
-	return ""
+	refuse := func(field, problem string) error {
+		return fault.New(fault.ValueInvalid, "The attribute %q %s.", a.Name, problem).On(field)
+	}
+	switch {
+	case a == o.Title() && (a.Type != Text || !a.Required):
+		return errNoTitle
+	case a.Name == MatchID || o.Attribute(a.Name) != a || namedIn(systemAttributes, a.Name):
+		return refuse("name", "has a name that is taken")
+	case typeOf(a).parse == nil:
+		return refuse("shape", "has an unknown type")
+	case a.Format != Plain && (a.Type != Text || a.Format != Email && a.Format != URL):
+		return refuse("shape", "has a format, which only a text has, and which is email or url")
+	case a.Unique && !a.CanBeUnique():
+		return refuse("rules", "cannot be unique: only a text, a phone or a number can")
+	case a.Many && !a.IsLink():
+		return refuse("shape", "cannot hold many: only a relation or a user can")
+	case a.Type != Relation && a.Target != "":
+		return refuse("target", "is no relation, so it has no target")
+	case a.Type == Relation && (sch.named(a.Target) == nil || a.Target != o.Name && !p.Knows(a.Target)):
+		return refuse("target", "needs an object to point to")
+	case a.Required && a.Target == o.Name:
+		return refuse("rules", "cannot be required, or no first record could be made")
+	case a.Required && a.Type == Checkbox:
+		return refuse("rules", "cannot be required: a checkbox is never empty")
+	}
+	return a.checkOptions("options")
 }
 
 func namedIn(attributes []*Attribute, name string) bool {
 	return slices.ContainsFunc(attributes, func(a *Attribute) bool { return a.Name == name })
 }
 
-func validOptions(options []string) bool {
-	seen := map[string]bool{}
-	for _, option := range options {
-		if !isLabel(option) {
-			return false
-		}
-		seen[search.FoldCase(option)] = true
+// checkOptions blames the named field.
+func (a *Attribute) checkOptions(field string) error {
+	if a.HasOptions() != (len(a.Options) > 0) || len(a.Options) > MaxOptions {
+		return fault.New(fault.ValueInvalid, "A status, select or multiselect has 1 to %d options, and other types have none.", MaxOptions).On(field)
 	}
-	return len(seen) == len(options) && len(options) <= MaxOptions
+	if slices.ContainsFunc(a.Options, func(option string) bool { return !isLabel(option) }) {
+		return fault.New(fault.ValueInvalid, "An option is one line of up to %d characters.", maxLabelLength).On(field)
+	}
+	if option, ok := repeated(a.Options); ok {
+		return fault.New(fault.ValueInvalid, "The option %q would be there twice. Case is ignored.", option).On(field)
+	}
+	return nil
+}
+
+func checkFolders(paths []string) error {
+	if len(paths) > MaxFolders {
+		return fault.New(fault.TooLarge, "An object has at most %d folder presets.", MaxFolders).On("folders")
+	}
+	for _, path := range paths {
+		names := strings.Split(path, "/")
+		if len(names) > maxFolderDepth || slices.ContainsFunc(names, func(name string) bool { return !isLabel(name) || name == "." || name == ".." }) {
+			return fault.New(fault.ValueInvalid, "%.60q is not the path of a folder.", path).
+				Expecting("up to %d names of up to %d characters, as in Contracts/Signed.", maxFolderDepth, maxLabelLength).On("folders")
+		}
+	}
+	if path, ok := repeated(paths); ok {
+		return fault.New(fault.ValueInvalid, "The folder %q is there twice. Case is ignored.", path).On("folders")
+	}
+	return nil
+}
+
+// repeated returns the first text that an earlier one equals, ignoring case.
+func repeated(texts []string) (string, bool) {
+	seen := make(map[string]bool, len(texts))
+	for _, text := range texts {
+		key := search.FoldCase(text)
+		if seen[key] {
+			return text, true
+		}
+		seen[key] = true
+	}
+	return "", false
 }

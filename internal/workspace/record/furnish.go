@@ -11,7 +11,11 @@ func Furnish(tx *db.Tx, workspace access.Workspace) error {
 	company := &Attribute{Name: "company", Type: Relation, Target: "companies"}
 	notes := &Attribute{Name: "notes", Type: Richtext}
 
-	return define(tx, workspace.ID,
+	al, err := beginAlteration(tx, access.Operator(workspace))
+	if err != nil {
+		return err
+	}
+	err = al.define(
 		Object{Name: "contacts", Attributes: []*Attribute{
 			name,
 			{Name: "email", Type: Text, Format: Email, Unique: true},
@@ -19,12 +23,12 @@ func Furnish(tx *db.Tx, workspace access.Workspace) error {
 			company,
 			notes,
 		}},
-		Object{Name: "companies", Attributes: []*Attribute{
+		Object{Name: "companies", Folders: []string{"Contracts", "Invoices"}, Attributes: []*Attribute{
 			name,
 			{Name: "domain", Type: Text, Unique: true},
 			notes,
 		}},
-		Object{Name: "deals", Attributes: []*Attribute{
+		Object{Name: "deals", Folders: []string{"Proposals", "Contracts"}, Attributes: []*Attribute{
 			name,
 			{Name: "amount", Type: Currency},
 			{Name: "stage", Type: Status, Options: []string{"lead", "qualified", "won", "lost"}},
@@ -33,4 +37,13 @@ func Furnish(tx *db.Tx, workspace access.Workspace) error {
 			notes,
 		}},
 	)
+	if err != nil {
+		return err
+	}
+	for _, object := range al.schema.objects {
+		if err := al.save(object); err != nil {
+			return err
+		}
+	}
+	return nil
 }

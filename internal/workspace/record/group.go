@@ -111,7 +111,7 @@ func (by grouping) show(p access.Principal, key, label jsontext.Value) (jsontext
 	case a.IsLink():
 		link := linkTo(p, a.Type, decode[uuid.UUID](key), textOf(label))
 		return encode(link.ID), link.Label
-	case a.hasOptions() && decode[int](key) < len(a.Options): // a newer option has the query run again
+	case a.HasOptions() && decode[int](key) < len(a.Options): // a newer option has the query run again
 		return quote(a.Options[decode[int](key)]), ""
 	case a.isTextual():
 		return quote(a.display(label)), ""

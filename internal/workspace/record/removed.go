@@ -22,6 +22,7 @@ type RemovedAttribute struct {
 	*Attribute `json:"attribute"`
 
 	At          time.Time `json:"at"`
+	Place       int       `json:"place"`
 	WasRequired bool      `json:"was_required,omitzero"`
 	WasUnique   bool      `json:"was_unique,omitzero"`
 }
@@ -31,6 +32,7 @@ type RemovedOption struct {
 	Attribute string    `json:"attribute"`
 	Name      string    `json:"name"`
 	At        time.Time `json:"at"`
+	Place     int       `json:"place"`
 	Batch     uuid.UUID `json:"batch"`
 	// MovedTo is the option that its records were given, if any.
 	MovedTo string `json:"moved_to,omitzero"`

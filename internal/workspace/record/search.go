@@ -65,12 +65,16 @@ func (s *Service) searched(ctx context.Context, p access.Principal, names []stri
 	return objects, nil
 }
 
-// searchEntry leaves out links: their labels answer to other rights, and change without this record.
+// isSearched leaves out links: their labels answer to other rights, and change without this record.
+func (a *Attribute) isSearched() bool {
+	return !a.IsLink() && a.Type != Checkbox && a.Type != Rating && !a.isTime()
+}
+
 func (r *row) searchEntry() search.Entry {
 	entry := search.Entry{ID: r.id, Container: r.object.ID, Title: r.title()}
 	var lines []string
 	for _, a := range r.object.Attributes[1:] {
-		if a.IsLink() || a.Type == Checkbox || a.Type == Rating || a.Type == Date || a.Type == Datetime {
+		if !a.isSearched() {
 			continue
 		}
 		for _, item := range itemsOf(r.data[a.Name]) {

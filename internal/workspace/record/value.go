@@ -63,7 +63,7 @@ func typeOf(a *Attribute) valueType {
 // Form says what the attribute accepts, with an example.
 func (a *Attribute) Form() string {
 	form := typeOf(a).form
-	if a.hasOptions() {
+	if a.HasOptions() {
 		form += ": " + strings.Join(a.Options, ", ")
 	}
 	if a.IsList() {
