@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/postern-mcp/postern/internal/base/pdfengine"
 )
 
 const (
@@ -80,8 +82,9 @@ func (b *bench) start(ctx context.Context, l launch) (*process, error) {
 	return &p, nil
 }
 
-// serveIfChild does not return in a process that start made.
+// serveIfChild does not return in a process that start or the PDF engine made.
 func serveIfChild() {
+	pdfengine.ServeIfChild()
 	if os.Getenv(childMark) == "" {
 		return
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/pdfengine"
 	"github.com/postern-mcp/postern/server"
 )
 
@@ -46,6 +47,7 @@ type commands struct {
 }
 
 func main() {
+	pdfengine.ServeIfChild()
 	parser := kong.Must(&commands{},
 		kong.Name("postern"),
 		kong.Description("A self-hosted, multi-tenant MCP server. Its settings are environment variables: see docs/configuration.md."),
