@@ -9,6 +9,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/idempotency"
+	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/oauth"
 )
 
@@ -43,6 +44,7 @@ func newSweeper(c Config) *sweeper {
 		"trash":            c.Records.PurgeTrash,
 		"record indexes":   c.Records.IndexLarge,
 		"idempotency keys": func(ctx context.Context) error { return idempotency.Sweep(ctx, c.DB) },
+		"memory":           func(ctx context.Context) error { return memory.Sweep(ctx, c.DB) },
 		"oauth":            func(ctx context.Context) error { return oauth.Sweep(ctx, c.DB) },
 		"sessions":         c.Accounts.Sweep,
 		"uploads":          c.Transfer.Sweep,

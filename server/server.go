@@ -14,6 +14,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/policy"
 	"github.com/postern-mcp/postern/internal/workspace/lookup"
+	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/transfer"
 	"github.com/postern-mcp/postern/mcp"
@@ -46,6 +47,7 @@ type Server struct {
 	Credentials *credential.Service
 	Policies    *policy.Service
 	Records     *record.Service
+	Memory      *memory.Service
 	Lookup      *lookup.Service
 	Transfer    *transfer.Service
 	Audit       *audit.Log
@@ -72,7 +74,8 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.watcher = credential.NewWatcher(s.DB, log)
 	s.Policies = policy.New(s.DB)
 	s.Records = record.New(s.DB)
-	s.Lookup = lookup.New(s.Records, s.Accounts)
+	s.Memory = memory.New(s.DB, s.Records)
+	s.Lookup = lookup.New(s.Records, s.Accounts, s.Memory)
 	s.Transfer = transfer.New(s.DB, s.Records)
 	s.Audit = audit.NewLog(s.DB)
 	return s, nil
@@ -98,7 +101,7 @@ func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
 }
 
 func (s *Server) registerTools() (err error) {
-	s.Tools, err = tool.NewRegistry(tools.All(tools.Services{Records: s.Records, Lookup: s.Lookup})...)
+	s.Tools, err = tool.NewRegistry(tools.All(tools.Services{Records: s.Records, Lookup: s.Lookup, Memory: s.Memory})...)
 	return err
 }
 

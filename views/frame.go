@@ -31,6 +31,8 @@ type Frame struct {
 	MayCreateWorkspace bool
 	// Objects are those that the principal may read.
 	Objects []NavLink
+	// Proposals counts those for memory that wait for the principal.
+	Proposals int
 }
 
 // Link is a place to go.

@@ -101,7 +101,11 @@ func (h *Handler) recordPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.render(c, http.StatusOK, views.Record(r, backlinks))
+	remembered, err := h.recordMemory(c, r)
+	if err != nil {
+		return err
+	}
+	return h.render(c, http.StatusOK, views.Record(r, backlinks, remembered))
 }
 
 // backlinks returns the records that link to target, for each relation that has any.

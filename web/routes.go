@@ -53,6 +53,7 @@ func (h *Handler) workspaceRoutes(g *echo.Group) {
 	g.GET("", h.home)
 	h.recordRoutes(g)
 	h.importRoutes(g)
+	h.memoryRoutes(g)
 	h.memberRoutes(g)
 	h.roleRoutes(g)
 	h.appRoutes(g)

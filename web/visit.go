@@ -24,6 +24,8 @@ type visit struct {
 	memberships []account.Membership
 	principal   access.Principal
 	objects     []*record.Object
+	// proposals counts those that wait for the member's review.
+	proposals int
 }
 
 // visitOf returns nil outside the browser's routes.
@@ -113,7 +115,8 @@ func (h *Handler) enter(c echo.Context, membership account.Membership) error {
 	}
 	v := visitOf(c)
 	v.principal, v.objects = membership.Principal, objects
-	return nil
+	v.proposals, err = h.Memory.Waiting(c.Request().Context(), v.principal)
+	return err
 }
 
 // usualWorkspace returns the one that this browser was last in, or else the user's first.

@@ -4,6 +4,7 @@ package tools
 
 import (
 	"github.com/postern-mcp/postern/internal/workspace/lookup"
+	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/mcp/tool"
 )
@@ -12,12 +13,13 @@ import (
 type Services struct {
 	Records *record.Service
 	Lookup  *lookup.Service
+	Memory  *memory.Service
 }
 
 // All returns every tool, in the order that clients list them.
 func All(s Services) []tool.Tool {
 	return []tool.Tool{
 		searchTool(s.Lookup), queryTool(s.Lookup), readTool(s.Lookup),
-		writeTool(s.Records), editContentTool(s.Records), deleteTool(s.Records),
+		writeTool(s.Records), editContentTool(s.Records), deleteTool(s.Records), proposeMemoryTool(s.Memory),
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/ref"
 )
@@ -19,12 +20,22 @@ import (
 // MaxRefs is the most references in one Read.
 const MaxRefs = 50
 
+// Extra is something that a Read can add to a record.
+type Extra string
+
+// The extras.
+const (
+	Memory Extra = "memory"
+)
+
 // Read asks for what some references name.
 type Read struct {
 	Refs []string
 	// Fields limit a record's values.
 	Fields []string
-	Cursor string `json:"-"`
+	// Include adds to each record what hangs on it.
+	Include []Extra
+	Cursor  string `json:"-"`
 }
 
 // Results answer a Read in the order of its references. With NextCursor, the rest follow there.
@@ -33,7 +44,7 @@ type Results struct {
 	NextCursor string           `json:"next_cursor,omitzero"`
 }
 
-// readPlace is where the next answer starts: at a reference, or inside a record too large for one.
+// readPlace is where the next answer starts: at a reference, or inside a record or page too large for one.
 type readPlace struct {
 	Index  int        `json:"i"`
 	Within recordPart `json:"w,omitzero"`
@@ -52,6 +63,8 @@ type reading struct {
 	fields  []string
 	found   record.Found
 	members []account.Person // loaded on first use
+
+	remembered map[uuid.UUID]memory.Contents // by record, if asked for
 }
 
 // Read answers each reference. A refused one is reported in place; if there is only one, its refusal is the error.
@@ -66,6 +79,11 @@ func (s *Service) Read(ctx context.Context, p access.Principal, request Read) (R
 	rd := &reading{Service: s, p: p, fields: request.Fields}
 	if rd.found, err = s.records.Find(ctx, p, idsIn(request.Refs)); err != nil {
 		return Results{}, err
+	}
+	if slices.Contains(request.Include, Memory) {
+		if rd.remembered, err = s.memory.OfRecords(ctx, p, rd.found, includedEntries); err != nil {
+			return Results{}, err
+		}
 	}
 
 	var answer page
@@ -112,6 +130,8 @@ func (rd *reading) one(ctx context.Context, text string, from recordPart) (resul
 	switch r.Kind {
 	case ref.Record:
 		return rd.record(ctx, r, from)
+	case ref.Memory:
+		return rd.memoryPage(ctx, r, from)
 	case ref.User:
 		result, err = rd.user(ctx, r)
 	case ref.Schema:

@@ -24,11 +24,12 @@ type recordResult struct {
 	// Continued names a text whose start was on the page before.
 	Continued string `json:"continued,omitzero"`
 	// Truncated names the values that are cut short or still to come, at next_cursor.
-	Truncated []string     `json:"truncated,omitempty"`
-	CreatedAt time.Time    `json:"created_at"`
-	CreatedBy *record.Link `json:"created_by,omitzero"`
-	UpdatedAt time.Time    `json:"updated_at"`
-	UpdatedBy *record.Link `json:"updated_by,omitzero"`
+	Truncated []string       `json:"truncated,omitempty"`
+	CreatedAt time.Time      `json:"created_at"`
+	CreatedBy *record.Link   `json:"created_by,omitzero"`
+	UpdatedAt time.Time      `json:"updated_at"`
+	UpdatedBy *record.Link   `json:"updated_by,omitzero"`
+	Memory    jsontext.Value `json:"memory,omitzero"`
 }
 
 // recordPart is a place inside one version of a record: an attribute, and the bytes of its text already shown.
@@ -53,6 +54,9 @@ func (rd *reading) record(ctx context.Context, asked ref.Ref, from recordPart) (
 	result := recordResult{
 		Ref: r.ID, Object: r.Object.Name, Version: r.Version, Values: make(record.Values, len(r.Values)),
 		CreatedAt: r.CreatedAt, CreatedBy: r.CreatedBy, UpdatedAt: r.UpdatedAt, UpdatedBy: r.UpdatedBy,
+	}
+	if from == (recordPart{}) {
+		result.Memory = rd.includedMemory(r)
 	}
 	rest := result.fill(r, attributes, from)
 	return encode(result), rest, nil
@@ -93,7 +97,7 @@ func (rd *reading) attributesOf(object *record.Object) ([]*record.Attribute, err
 
 // fill adds r's values from one place on, and returns where it had to stop, if it did.
 func (result *recordResult) fill(r record.Record, attributes []*record.Attribute, from recordPart) (rest recordPart) {
-	room := valuesBudget
+	room := valuesBudget - len(result.Memory)
 	for i, a := range attributes {
 		value, shown := valueOf(r, a), 0
 		if value == nil || i < from.Attribute {

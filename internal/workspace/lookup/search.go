@@ -25,7 +25,7 @@ const (
 // Search asks for the things that have every word of Text.
 type Search struct {
 	Text string
-	// Kinds default to records and, unless Objects are named, members by their name or whole address.
+	// Kinds default to records and, unless Objects are named, memory, and members by their name or whole address.
 	Kinds   []ref.Kind
 	Objects []string
 	Limit   int    `json:"-"`
@@ -38,30 +38,53 @@ type Hits struct {
 	NextCursor string           `json:"next_cursor,omitzero"`
 }
 
-// Search finds members, schemas and guides, which are few, and after them records.
+// source gives one page of the hits of one kind, or of several.
+type source func(context.Context, access.Principal, record.Search) ([]record.Hit, error)
+
+// searchPlace is where a hit stands: in which source, and after how many of its hits.
+type searchPlace struct {
+	Source uint8  `json:"s"`
+	Offset uint32 `json:"o"`
+}
+
+// sources are in the order of their hits. One is not asked while those before it fill the page.
+func (s *Service) sources(q Search) []source {
+	sources := []source{func(ctx context.Context, p access.Principal, page record.Search) ([]record.Hit, error) {
+		few, err := s.searchFew(ctx, p, q)
+		return few[min(page.Offset, len(few)):], err
+	}}
+	if len(q.Kinds) == 0 || slices.Contains(q.Kinds, ref.Record) {
+		sources = append(sources, s.records.Search)
+	}
+	if len(q.Kinds)+len(q.Objects) == 0 || slices.Contains(q.Kinds, ref.Memory) {
+		sources = append(sources, s.memory.Search)
+	}
+	return sources
+}
+
+// Search finds members, schemas and guides, which are few, then records, and then memory.
 func (s *Service) Search(ctx context.Context, p access.Principal, q Search) (Hits, error) {
 	if q.Limit < 1 || q.Limit > MaxHits {
 		return Hits{}, tooMany("hits as the limit", MaxHits)
 	}
-	offset, err := cursor.Decode[uint32](q, q.Cursor)
+	place, err := cursor.Decode[searchPlace](q, q.Cursor)
 	if err != nil {
 		return Hits{}, err
 	}
 	if err := search.Check(q.Text); err != nil {
 		return Hits{}, err
 	}
-	few, err := s.searchFew(ctx, p, q)
-	if err != nil {
-		return Hits{}, err
-	}
-	skip := int(offset)
-	hits := few[min(skip, len(few)):]
-	if len(q.Kinds) == 0 || slices.Contains(q.Kinds, ref.Record) {
-		records, err := s.records.Search(ctx, p, record.Search{Text: q.Text, Objects: q.Objects, Limit: q.Limit + 1, Offset: max(skip-len(few), 0)})
+	var hits []record.Hit
+	var places []searchPlace
+	for sources := s.sources(q); int(place.Source) < len(sources) && len(hits) <= q.Limit; place = (searchPlace{Source: place.Source + 1}) {
+		found, err := sources[place.Source](ctx, p, record.Search{Text: q.Text, Objects: q.Objects, Limit: q.Limit + 1 - len(hits), Offset: int(place.Offset)})
 		if err != nil {
 			return Hits{}, err
 		}
-		hits = append(hits, records...)
+		for _, hit := range found {
+			hits, places = append(hits, hit), append(places, place)
+			place.Offset++
+		}
 	}
 
 	page := Hits{Hits: fit(hits[:min(len(hits), q.Limit)], func(hit record.Hit) record.Hit {
@@ -69,7 +92,7 @@ func (s *Service) Search(ctx context.Context, p access.Principal, q Search) (Hit
 		return hit
 	})}
 	if len(page.Hits) < len(hits) {
-		page.NextCursor, err = cursor.Encode(q, skip+len(page.Hits))
+		page.NextCursor, err = cursor.Encode(q, places[len(page.Hits)])
 	}
 	return page, err
 }

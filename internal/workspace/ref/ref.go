@@ -17,15 +17,16 @@ const (
 	Record Kind = "record"
 	User   Kind = "user"
 	Schema Kind = "schema"
+	Memory Kind = "memory"
 	Guide  Kind = "guide"
 )
 
 // All is the name in a reference to everything of its kind, as in schema:*.
 const All = "*"
 
-const form = "<kind>:<id>, for example record:<id>, user:<id>, schema:contacts, schema:* or guide:query."
+const form = "<kind>:<id>, for example record:<id>, user:<id>, schema:contacts, schema:*, memory:* or guide:query."
 
-// Ref is a reference. Records and users have an ID; schemas and guides have a Name.
+// Ref is a reference. Records and users have an ID; schemas, memory pages and guides have a Name.
 type Ref struct {
 	Kind Kind
 	ID   uuid.UUID
@@ -51,7 +52,7 @@ func Parse(text string) (Ref, error) {
 			return Ref{}, invalid("The id in a %s reference is a UUID, as search and query return it.", kind)
 		}
 		return r, nil
-	case Schema, Guide:
+	case Schema, Memory, Guide:
 		if r.Name = id; id == "" {
 			return Ref{}, invalid("A %s reference needs a name, or * for all.", kind)
 		}
