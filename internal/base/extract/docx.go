@@ -145,7 +145,7 @@ func (a *archive) walk(ctx context.Context, part string, visit func(xml.Token) b
 		return refusal(Corrupt)
 	case file.Flags&encryptedFlag != 0:
 		return refusal(Encrypted)
-	case file.UncompressedSize64 > a.room: // archive/zip holds a part to the size that it states
+	case file.UncompressedSize64 > a.room, isBomb(file): // archive/zip holds a part to the size that it states
 		return refusal(TooLarge)
 	}
 	a.room -= file.UncompressedSize64
@@ -180,6 +180,11 @@ func (a *archive) walk(ctx context.Context, part string, visit func(xml.Token) b
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// isBomb says whether a large part is packed far more tightly than writing can be.
+func isBomb(file *zip.File) bool {
+	return file.UncompressedSize64 > 10<<20 && file.UncompressedSize64/200 > file.CompressedSize64
 }
 
 func value(e xml.StartElement, name string) string {

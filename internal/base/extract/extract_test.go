@@ -147,6 +147,8 @@ func TestAFileWithNoTextSaysWhy(t *testing.T) {
 			file("deep.docx", "", docx(strings.Repeat("<w:sdt>", 600))),
 			file("one-tag.docx", "", docx("<w:p"+strings.Repeat(" ", 5<<20)+"/>")),
 			file("bomb.docx", "", bomb(1<<40)),
+			file("small-bomb.docx", "", bomb(20<<20)),
+			file("one-tag.html", "", "text<p "+strings.Repeat("a", 1<<20)+">"),
 		},
 	} {
 		for _, f := range files {

@@ -2,6 +2,7 @@ package extract
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -60,12 +61,16 @@ type htmlReader struct {
 }
 
 func readHTML(ctx context.Context, source string, out *writer) error {
+	source = withoutEmbeddedFiles(source)
 	r := htmlReader{out: out, styles: readStyles(source), open: make([]element, 1)}
 	tokens := tokenize(source)
 	for !out.cut && ctx.Err() == nil {
 		kind := tokens.Next()
 		switch token := tokens.Token(); kind {
 		case html.ErrorToken:
+			if errors.Is(tokens.Err(), html.ErrBufferExceeded) {
+				return refusal(TooLarge)
+			}
 			r.closeFrom(1)
 			return nil
 		case html.TextToken:
@@ -85,8 +90,6 @@ func readHTML(ctx context.Context, source string, out *writer) error {
 	}
 	return context.Cause(ctx)
 }
-
-func tokenize(source string) *html.Tokenizer { return html.NewTokenizer(strings.NewReader(source)) }
 
 func (r *htmlReader) current() *element { return &r.open[len(r.open)-1] }
 

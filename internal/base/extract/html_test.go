@@ -36,6 +36,9 @@ func TestHTML(t *testing.T) {
 			@media (min-width: 40em) { .wide { display: block } } .tab.on { display: block }</style>`,
 			"a\n\nb\n\nc\n\nd",
 		},
+		"a page saved as one file": {
+			`<script>` + strings.Repeat("A", 1<<20) + `;</script><img src="data:image/png;base64,` + strings.Repeat("A", 1<<20) + `" alt="Logo">a`, "Logo a",
+		},
 		"tags left open are not nesting": {strings.Repeat("<p><font>", 1000) + "a<table>" + strings.Repeat("<tr><td><b>", 1000), "a"},
 	} {
 		wantText(t, name, file("a.html", "", tc.source), tc.want)

@@ -37,6 +37,6 @@ func (r Reason) Explain() string {
 }
 
 // refusal carries a Reason up to Text.
-type refusal Reason //nolint:errname // it reads as refusal(Corrupt)
+type refusal Reason
 
 func (r refusal) Error() string { return string(r) }

@@ -22,6 +22,8 @@ func openCache(dir string) (cache wazero.CompilationCache, unlock func()) {
 
 // openPrivate makes and opens a directory, unless it is read-only or anyone else could write there:
 // what the cache holds is run as machine code.
+//
+//nolint:gosec // the path comes from the parent process
 func openPrivate(dir string) (*os.File, bool) {
 	const writable = 2
 	if os.MkdirAll(dir, 0o700) != nil || syscall.Access(dir, writable) != nil {

@@ -2,6 +2,7 @@ package pdfengine
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/klippa-app/go-pdfium/enums"
@@ -53,7 +54,7 @@ func (d document) filledLines(form references.FPDF_FORMHANDLE, page requests.Pag
 			return nil, err
 		}
 	}
-	return lines, nil
+	return slices.Compact(lines), nil // a field may be drawn more than once
 }
 
 func (d document) filledLine(form references.FPDF_FORMHANDLE, annot references.FPDF_ANNOTATION) (string, error) {
@@ -102,6 +103,9 @@ func (d document) fieldValue(form references.FPDF_FORMHANDLE, annot references.F
 			return "", err
 		}
 	case enums.FPDF_FORMFIELD_TYPE_COMBOBOX, enums.FPDF_FORMFIELD_TYPE_LISTBOX:
+		if chosen, err := d.chosenOptions(form, annot); err != nil || len(chosen) > 0 {
+			return strings.Join(chosen, ", "), err
+		}
 	default:
 		return "", nil
 	}
@@ -110,6 +114,29 @@ func (d document) fieldValue(form references.FPDF_FORMHANDLE, annot references.F
 		return "", err
 	}
 	return value.FormFieldValue, nil
+}
+
+// chosenOptions returns labels, where the field's value would give only the first one's code.
+func (d document) chosenOptions(form references.FPDF_FORMHANDLE, annot references.FPDF_ANNOTATION) (chosen []string, err error) {
+	count, err := d.FPDFAnnot_GetOptionCount(&requests.FPDFAnnot_GetOptionCount{FormHandle: form, Annotation: annot})
+	if err != nil {
+		return nil, err
+	}
+	for index := range count.OptionCount {
+		state, err := d.FPDFAnnot_IsOptionSelected(&requests.FPDFAnnot_IsOptionSelected{FormHandle: form, Annotation: annot, Index: index})
+		if err != nil {
+			return nil, err
+		}
+		if !state.IsOptionSelected {
+			continue
+		}
+		label, err := d.FPDFAnnot_GetOptionLabel(&requests.FPDFAnnot_GetOptionLabel{FormHandle: form, Annotation: annot, Index: index})
+		if err != nil {
+			return nil, err
+		}
+		chosen = append(chosen, label.OptionLabel)
+	}
+	return chosen, nil
 }
 
 // fieldLabel returns a field's tooltip, or else its name.

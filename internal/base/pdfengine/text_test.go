@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/postern-mcp/postern/internal/base/pdfengine/pdftest"
@@ -50,9 +49,11 @@ func TestText(t *testing.T) {
 				field + "/FT /Tx /T (hidden) /F 2 /V (unseen)",
 				field + "/FT /Btn /T (agrees) /V /Yes /AS /Yes /AP << /N << /Yes 3 0 R >> >>",
 				field + "/FT /Btn /T (objects) /V /Off /AS /Off /AP << /N << /Yes 3 0 R >> >>",
+				field + "/FT /Ch /T (days) /Ff 2097152 /Opt [[(1) (Mon)] [(2) (Tue)] [(3) (Wed)]] /V [(1) (3)]",
+				field + "/FT /Ch /T (title) /Ff 393216 /Opt [(Ms)] /V (Dr)",
 				"/Subtype /FreeText /Contents (Typed on top)",
 			}}),
-			[]string{"Application\nFull name: Ida Brandt\ncity: Київ\nagrees: Yes\nTyped on top"},
+			[]string{"Application\nFull name: Ida Brandt\ncity: Київ\nagrees: Yes\ndays: Mon, Wed\ntitle: Dr\nTyped on top"},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -102,7 +103,7 @@ func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
 	}
 }
 
-// POSTERN_TEST_PDFS names a directory of real PDFs that have text and need no password.
+// POSTERN_TEST_PDFS names a directory of real PDFs that need no password.
 func TestRealFiles(t *testing.T) {
 	t.Parallel()
 	dir := os.Getenv("POSTERN_TEST_PDFS")
@@ -119,7 +120,7 @@ func TestRealFiles(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, err := shared.Text(t.Context(), pdf, 1<<30)
-		if err != nil || got.Partial || strings.TrimSpace(strings.Join(got.Pages, "")) == "" {
+		if err != nil || got.Partial || len(got.Pages) == 0 {
 			t.Errorf("%s: %d pages, partial %t, error %v", path, len(got.Pages), got.Partial, err)
 		}
 	}

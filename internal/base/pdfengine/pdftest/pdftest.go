@@ -52,7 +52,7 @@ type Page struct {
 
 // Bytes writes the file.
 func (f File) Bytes() []byte {
-	objects := make([]string, 2) // the catalogue and the page tree, which refer to the rest
+	objects := []string{"", ""} // the catalogue and the page tree, which refer to the rest
 	add := func(format string, args ...any) (ref string) {
 		objects = append(objects, fmt.Sprintf(format, args...))
 		return fmt.Sprintf("%d 0 R ", len(objects))
