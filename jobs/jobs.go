@@ -15,6 +15,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/tenant/account"
+	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/transfer"
 )
@@ -29,9 +30,10 @@ type Config struct {
 	// DrainTimeout is how long running jobs get to finish once the client is stopping.
 	DrainTimeout time.Duration
 
-	Accounts *account.Service
-	Records  *record.Service
-	Transfer *transfer.Service
+	Accounts  *account.Service
+	Records   *record.Service
+	Documents *document.Service
+	Transfer  *transfer.Service
 	// Courier is nil without SMTP.
 	Courier *account.Courier
 }
@@ -41,13 +43,20 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	sweeps := newSweeper(config)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, sweeps)
+	river.AddWorker(workers, &extractor{documents: config.Documents})
 	river.AddWorker(workers, &mailWorker{courier: config.Courier})
 	river.AddWorker(workers, &tallier{db: config.DB})
 	river.AddWorker(workers, &indexer{records: config.Records})
 
 	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(config.DB.Drivers()), &river.Config{
-		Workers:         workers,
-		Queues:          map[string]river.QueueConfig{sweepQueue: {MaxWorkers: 1}, account.MailQueue: {MaxWorkers: mailWorkers}, tallyQueue: {MaxWorkers: 1}, river.QueueDefault: {MaxWorkers: 4}},
+		Workers: workers,
+		Queues: map[string]river.QueueConfig{
+			sweepQueue:            {MaxWorkers: 1},
+			account.MailQueue:     {MaxWorkers: mailWorkers},
+			tallyQueue:            {MaxWorkers: 1},
+			river.QueueDefault:    {MaxWorkers: 4},
+			document.ExtractQueue: {MaxWorkers: 2},
+		},
 		PeriodicJobs:    append(sweeps.schedule(), tallySchedule()),
 		SoftStopTimeout: config.DrainTimeout,
 		ErrorHandler:    failureLog{config.Log},

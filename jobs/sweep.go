@@ -42,6 +42,7 @@ func newSweeper(c Config) *sweeper {
 	return &sweeper{sweeps: map[string]func(context.Context) error{
 		"activity":         func(ctx context.Context) error { return audit.Sweep(ctx, c.DB) },
 		"trash":            c.Records.PurgeTrash,
+		"drives":           c.Documents.Sweep,
 		"record indexes":   c.Records.IndexLarge,
 		"idempotency keys": func(ctx context.Context) error { return idempotency.Sweep(ctx, c.DB) },
 		"memory":           func(ctx context.Context) error { return memory.Sweep(ctx, c.DB) },

@@ -18,8 +18,8 @@ import (
 // ladder is the list that each role gives a key, in the order that the tests climb.
 var ladder = []struct{ role, tools string }{
 	{"viewer", "search query read"},
-	{"member", "search query read write edit_content propose_memory"},
-	{"admin", "search query read write edit_content delete propose_memory"},
+	{"member", "search query read write edit_content organize propose_memory"},
+	{"admin", "search query read write edit_content organize delete propose_memory"},
 }
 
 func TestTheOfficialTypeScriptClientHearsOfChanges(t *testing.T) {

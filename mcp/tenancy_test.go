@@ -154,7 +154,7 @@ type sampleWorkspace struct {
 
 func seed(t *testing.T, s *servertest.Server) (ours, theirs sampleWorkspace) {
 	t.Helper()
-	made, err := demo.Seed(t.Context(), demo.Services{Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Memory: s.Memory})
+	made, err := demo.Seed(t.Context(), demo.Services{Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Documents: s.Documents, Memory: s.Memory})
 	check(t, err)
 	owner, err := s.Credentials.Authenticate(t.Context(), made[0].Key)
 	check(t, err)

@@ -22,4 +22,6 @@ func (s *Server) SetUpLink(ctx context.Context) (string, error) {
 // ResetLink returns the link at which a reset token sets a password.
 func (s *Server) ResetLink(token string) string { return s.link(web.ResetPath(token)) }
 
+func (s *Server) downloadLink(token string) string { return s.link(web.DownloadPath(token)) }
+
 func (s *Server) link(path string) string { return s.Config.URL.String() + path }

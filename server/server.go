@@ -9,10 +9,12 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/localpg"
+	"github.com/postern-mcp/postern/internal/base/pdfengine"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/policy"
+	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/lookup"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/internal/workspace/record"
@@ -48,6 +50,7 @@ type Server struct {
 	Policies    *policy.Service
 	Records     *record.Service
 	Memory      *memory.Service
+	Documents   *document.Service
 	Lookup      *lookup.Service
 	Transfer    *transfer.Service
 	Audit       *audit.Log
@@ -56,13 +59,14 @@ type Server struct {
 	OAuth *oauth.Server
 
 	endpoint *mcp.Endpoint
+	pdfs     *pdfengine.Pool
 	watcher  *credential.Watcher
 	cluster  *localpg.Cluster // nil with DATABASE_URL
 }
 
 // Open connects to the database, or starts the embedded one, and migrates it.
 func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose) (*Server, error) {
-	s := &Server{Config: config, Log: log}
+	s := &Server{Config: config, Log: log, pdfs: pdfengine.New()}
 	if err := s.open(ctx, purpose); err != nil {
 		s.Close()
 		return nil, err
@@ -74,8 +78,9 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.watcher = credential.NewWatcher(s.DB, log)
 	s.Policies = policy.New(s.DB)
 	s.Records = record.New(s.DB)
+	s.Documents = document.New(document.Config{DB: s.DB, Records: s.Records, PDFs: s.pdfs, Secret: s.Config.Secret, LinkTo: s.downloadLink})
 	s.Memory = memory.New(s.DB, s.Records)
-	s.Lookup = lookup.New(s.Records, s.Accounts, s.Memory)
+	s.Lookup = lookup.New(s.Records, s.Documents, s.Accounts, s.Memory)
 	s.Transfer = transfer.New(s.DB, s.Records)
 	s.Audit = audit.NewLog(s.DB)
 	return s, nil
@@ -101,12 +106,13 @@ func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
 }
 
 func (s *Server) registerTools() (err error) {
-	s.Tools, err = tool.NewRegistry(tools.All(tools.Services{Records: s.Records, Lookup: s.Lookup, Memory: s.Memory})...)
+	s.Tools, err = tool.NewRegistry(tools.All(tools.Services{Records: s.Records, Documents: s.Documents, Lookup: s.Lookup, Memory: s.Memory})...)
 	return err
 }
 
 // Close lets go of the database. The embedded one stops if nothing else is using it.
 func (s *Server) Close() {
+	s.pdfs.Close()
 	if s.DB != nil {
 		s.DB.Close()
 	}

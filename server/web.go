@@ -10,7 +10,7 @@ import (
 func (s *Server) mountWeb(e *echo.Echo) error {
 	pages := &web.Handler{
 		URL: s.Config.URL, Log: s.Log, OAuth: s.OAuth, SSO: s.provider(), Activity: activity.New(s.DB, s.Records),
-		Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Memory: s.Memory, Transfer: s.Transfer, Tools: s.Tools,
+		Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Documents: s.Documents, Memory: s.Memory, Transfer: s.Transfer, Tools: s.Tools,
 		Policies: s.Policies, MCP: s.endpoint,
 	}
 	return pages.Mount(e)

@@ -25,7 +25,7 @@ func TestKeysInChromium(t *testing.T) {
 	c.Fill("[name=name]", "Claude Code on my laptop")
 	c.Click("[value='mcp:write']")
 	c.Do(chromedp.WaitVisible(chromedp.CSS("#key-preview[aria-busy=false]")))
-	if got := c.Text("#key-preview h2"); got != "This key will see 6 tools" || c.Visible("#update-preview") {
+	if got := c.Text("#key-preview h2"); got != "This key will see 7 tools" || c.Visible("#update-preview") {
 		t.Errorf("the live preview says %q, or still has its button", got)
 	}
 	c.Screenshot("key-new")
@@ -37,7 +37,7 @@ func TestKeysInChromium(t *testing.T) {
 	c.Click("tbody .actions button")
 	c.Screenshot("key-rotate")
 	c.Follow("dialog .primary")
-	expectTools(t, s, c.Text(secretText), "search", "query", "read", "write", "edit_content", "propose_memory")
+	expectTools(t, s, c.Text(secretText), "search", "query", "read", "write", "edit_content", "organize", "propose_memory")
 	c.Open(keysPath)
 	c.Screenshot("keys")
 

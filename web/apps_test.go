@@ -36,7 +36,7 @@ func TestAMemberChangesAndRevokesTheirApp(t *testing.T) {
 	b.Get(appsPath).Expect(http.StatusOK, "Editor Published by editor.example Returns to localhost Read Records: read never")
 
 	form := b.Get(appsPath).Follow("Change")
-	expectTexts(t, form.Submit("Update preview", webtest.Fields{"level": {"full"}}), "#grant-preview li code", "search", "query", "read", "write", "edit_content", "delete", "propose_memory")
+	expectTexts(t, form.Submit("Update preview", webtest.Fields{"level": {"full"}}), "#grant-preview li code", "search", "query", "read", "write", "edit_content", "organize", "delete", "propose_memory")
 	expectTools(t, s, token, "search", "query", "read")
 
 	refusal := form.Submit("Save changes", webtest.Fields{"level": {"write"}, "toolsets": {}}).Expect(http.StatusUnprocessableEntity)

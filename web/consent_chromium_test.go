@@ -46,8 +46,8 @@ func TestTheOfficialClientSignsInAndFollowsItsLevel(t *testing.T) {
 		level string
 		tools []string
 	}{
-		{"write", []string{"search", "query", "read", "write", "edit_content", "propose_memory"}},
-		{"full", []string{"search", "query", "read", "write", "edit_content", "delete", "propose_memory"}},
+		{"write", []string{"search", "query", "read", "write", "edit_content", "organize", "propose_memory"}},
+		{"full", []string{"search", "query", "read", "write", "edit_content", "organize", "delete", "propose_memory"}},
 	} {
 		c.Follow(".apps th a")
 		c.Click("[name=level][value=" + step.level + "]")

@@ -71,7 +71,7 @@ func TestConsentSaysWhoAsksAndGrantsOnlyWhatWasChosen(t *testing.T) {
 	page := b.Get(client.AuthorizeURL("scope", "mcp:read mcp:delete")).
 		Expect(http.StatusOK, "<b>Notes</b> Unverified name", "Returns to notes.example", owner.Email, "Workspace acme", "can copy whatever it reads")
 	expectLevel(t, page, "write")
-	expectTexts(t, page, "#grant-preview li code", "search", "query", "read", "write", "edit_content", "propose_memory")
+	expectTexts(t, page, "#grant-preview li code", "search", "query", "read", "write", "edit_content", "organize", "propose_memory")
 	expectTexts(t, page, ".notice")
 	expectTexts(t, page, ".decision", "Deny", "Allow")
 	if page.Header.Get("X-Frame-Options") != "DENY" || !strings.Contains(page.Header.Get("Content-Security-Policy"), "frame-ancestors 'none'") {

@@ -51,8 +51,8 @@ func TestAKeySeesTheToolsOfItsPreview(t *testing.T) {
 		want    []string
 	}{
 		{webtest.Fields{}, []string{"search", "query", "read"}},
-		{webtest.Fields{"scopes": {"mcp:write"}}, []string{"write", "edit_content", "propose_memory"}},
-		{webtest.Fields{"scopes": all}, []string{"search", "query", "read", "write", "edit_content", "delete", "propose_memory"}},
+		{webtest.Fields{"scopes": {"mcp:write"}}, []string{"write", "edit_content", "organize", "propose_memory"}},
+		{webtest.Fields{"scopes": all}, []string{"search", "query", "read", "write", "edit_content", "organize", "delete", "propose_memory"}},
 		{webtest.Fields{"scopes": all, "role": {access.ViewerRole}}, []string{"search", "query", "read"}},
 	} {
 		preview := b.Get(keysPath).Follow("New key").Submit("Update preview", tc.choices)

@@ -39,7 +39,7 @@ func TestAPolicyIsReviewedAndThenHoldsAtOnce(t *testing.T) {
 	review.Expect(http.StatusOK, "Highest level full becomes read", "It affects 2 of 4 active credentials")
 	want := []string{
 		"chat.example member1's connection Blocked This client is not among those that may connect.",
-		"Test key member1's key Loses 3 tools: write, edit_content and propose_memory.",
+		"Test key member1's key Loses 4 tools: write, edit_content, organize and propose_memory.",
 	}
 	if diff := cmp.Diff(want, review.Texts("#affected li")); diff != "" {
 		t.Error(diff)
@@ -63,7 +63,7 @@ func TestAPolicyIsReviewedAndThenHoldsAtOnce(t *testing.T) {
 
 	b.Get("/w/acme/policy").Submit("Review changes", nil).Expect(http.StatusOK, "nothing to save")
 	b.Get("/w/acme/policy").Submit("Review changes", webtest.Fields{"admit": {"any"}, "level": {"full"}}).
-		Expect(http.StatusOK, "Works again.", "Gets back 3 tools").Submit("Save policy", nil)
+		Expect(http.StatusOK, "Works again.", "Gets back 4 tools").Submit("Save policy", nil)
 	if !slices.Contains(app.Names(), "write") {
 		t.Errorf("with the policy undone, the same token lists %v", app.Names())
 	}

@@ -101,11 +101,15 @@ func (h *Handler) recordPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	drive, err := h.drivePanel(c, r)
+	if err != nil {
+		return err
+	}
 	remembered, err := h.recordMemory(c, r)
 	if err != nil {
 		return err
 	}
-	return h.render(c, http.StatusOK, views.Record(r, backlinks, remembered))
+	return h.render(c, http.StatusOK, views.Record(r, backlinks, drive, remembered))
 }
 
 // backlinks returns the records that link to target, for each relation that has any.

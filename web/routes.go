@@ -30,6 +30,7 @@ func (h *Handler) routes(e *echo.Echo) {
 		e.GET("/forgot/sent", h.resetRequestedPage, anyone...)
 	}
 	h.ssoRoutes(e)
+	e.GET(DownloadPath(":token"), h.followLink, anyone...)
 	if h.Accounts.OpenSignUp() {
 		e.GET("/sign-up", h.signUpPage, anyone...)
 		e.POST("/sign-up", h.signUp, anyone...)
@@ -52,6 +53,7 @@ func (h *Handler) routes(e *echo.Echo) {
 func (h *Handler) workspaceRoutes(g *echo.Group) {
 	g.GET("", h.home)
 	h.recordRoutes(g)
+	h.driveRoutes(g)
 	h.importRoutes(g)
 	h.memoryRoutes(g)
 	h.memberRoutes(g)

@@ -17,6 +17,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/policy"
 	"github.com/postern-mcp/postern/internal/workspace/activity"
+	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/transfer"
@@ -35,6 +36,7 @@ type Handler struct {
 	Activity    *activity.Service
 	Credentials *credential.Service
 	Policies    *policy.Service
+	Documents   *document.Service
 	Records     *record.Service
 	Memory      *memory.Service
 	Transfer    *transfer.Service

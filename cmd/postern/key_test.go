@@ -19,8 +19,8 @@ func TestKeys(t *testing.T) {
 
 	full := sh.ok(create("--scopes", "mcp:read,mcp:write,mcp:delete", "--no-approval")...)
 	narrowed := sh.ok(create("--scopes", "mcp:read,mcp:write", "--role", "viewer", "--name", "Reports", "--expires", "never")...)
-	if a, b := mcptest.New(t, endpoint, full).Names(), mcptest.New(t, endpoint, narrowed).Names(); len(a) != 7 || len(b) != 3 {
-		t.Errorf("the keys list %v and %v, want seven tools and three", a, b)
+	if a, b := mcptest.New(t, endpoint, full).Names(), mcptest.New(t, endpoint, narrowed).Names(); len(a) != 8 || len(b) != 3 {
+		t.Errorf("the keys list %v and %v, want eight tools and three", a, b)
 	}
 
 	sh.fails(exitFailure, `"mcp:everything"`, create("--scopes", "mcp:everything")...)

@@ -11,6 +11,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 )
@@ -22,6 +23,7 @@ type Services struct {
 	Accounts    *account.Service
 	Credentials *credential.Service
 	Records     *record.Service
+	Documents   *document.Service
 	Memory      *memory.Service
 }
 
@@ -45,7 +47,7 @@ func Seed(ctx context.Context, services Services) ([]Workspace, error) {
 	var workspaces []Workspace
 	for _, firm := range []firm{acme, globex} {
 		s := &seeder{Services: services, firm: firm, made: Workspace{Slug: firm.slug}}
-		for _, step := range []func(context.Context) error{s.addTeam, s.addCustomers, s.addProjects, s.addMemory, s.addAutomation} {
+		for _, step := range []func(context.Context) error{s.addTeam, s.addCustomers, s.addProjects, s.addDocuments, s.addMemory, s.addAutomation} {
 			if err := step(ctx); err != nil {
 				return nil, fmt.Errorf("make the sample workspace %s: %w", firm.slug, err)
 			}

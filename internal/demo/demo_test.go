@@ -9,6 +9,7 @@ import (
 	"github.com/postern-mcp/postern/internal/demo"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 )
@@ -30,6 +31,7 @@ func TestSamplesFillEveryAttribute(t *testing.T) {
 		Records:     record.New(database),
 	}
 	services.Memory = memory.New(database, services.Records)
+	services.Documents = document.New(document.Config{DB: database, Records: services.Records})
 	workspaces, err := demo.Seed(ctx, services)
 	check(err)
 

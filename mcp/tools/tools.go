@@ -3,6 +3,7 @@
 package tools
 
 import (
+	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/lookup"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/internal/workspace/record"
@@ -11,15 +12,16 @@ import (
 
 // Services are what the tools call.
 type Services struct {
-	Records *record.Service
-	Lookup  *lookup.Service
-	Memory  *memory.Service
+	Records   *record.Service
+	Documents *document.Service
+	Lookup    *lookup.Service
+	Memory    *memory.Service
 }
 
 // All returns every tool, in the order that clients list them.
 func All(s Services) []tool.Tool {
 	return []tool.Tool{
 		searchTool(s.Lookup), queryTool(s.Lookup), readTool(s.Lookup),
-		writeTool(s.Records), editContentTool(s.Records), deleteTool(s.Records), proposeMemoryTool(s.Memory),
+		writeTool(s.Documents), editContentTool(s.Records), organizeTool(s.Documents), deleteTool(s.Documents), proposeMemoryTool(s.Memory),
 	}
 }

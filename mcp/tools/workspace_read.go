@@ -16,8 +16,8 @@ var readOnly = tool.Hints{ReadOnly: true, Destructive: false, Idempotent: true, 
 
 type searchArgs struct {
 	Query   string     `json:"query" min:"1" doc:"Words, or the starts of words."`
-	Kinds   []ref.Kind `json:"kinds,omitzero" enum:"record,user,memory,schema,guide" doc:"Default: all but schema and guide."`
-	Objects []string   `json:"objects,omitzero" max:"50" doc:"Search only these objects' records."`
+	Kinds   []ref.Kind `json:"kinds,omitzero" enum:"record,document,file,user,memory,schema,guide" doc:"Default: all but file, schema and guide."`
+	Objects []string   `json:"objects,omitzero" max:"50" doc:"Search only in these."`
 	Limit   int        `json:"limit,omitzero" min:"1" max:"100" default:"20"`
 	Cursor  string     `json:"cursor,omitzero" doc:"The last next_cursor."`
 }
@@ -26,7 +26,7 @@ func searchTool(finder *lookup.Service) tool.Tool {
 	return tool.New(tool.Spec[searchArgs, lookup.Hits]{
 		Name:  "search",
 		Title: "Search the workspace",
-		Description: "Finds records, members and memory by name, e-mail address or any words in their text, best match first. " +
+		Description: "Finds records, documents, members and memory by name, e-mail address or any words in their text, best match first. " +
 			"Each hit's id is a reference for read. For exact filters, lists and totals, use query.",
 		Toolset: access.WorkspaceTools,
 		Scope:   access.WorkspaceRead,
@@ -110,7 +110,7 @@ func (in queryArgs) query() record.Query {
 type readArgs struct {
 	Refs    []string       `json:"refs" min:"1" max:"50"`
 	Fields  []string       `json:"fields,omitzero" max:"110" doc:"The attributes of a record to return. Default: all."`
-	Include []lookup.Extra `json:"include,omitzero" enum:"memory" doc:"To add to each record."`
+	Include []lookup.Extra `json:"include,omitzero" enum:"memory,drive"`
 	Cursor  string         `json:"cursor,omitzero" doc:"The last next_cursor."`
 }
 
@@ -118,7 +118,7 @@ func readTool(finder *lookup.Service) tool.Tool {
 	return tool.New(tool.Spec[readArgs, lookup.Results]{
 		Name:  "read",
 		Title: "Read references",
-		Description: "Reads references, in order: record:<id>, user:<id>, schema:<object>, " +
+		Description: "Reads references, in order: record:<id>, document:<id> (its text), file:<id> (a link), user:<id>, schema:<object>, " +
 			"schema:* (every object with its attributes; start here), memory:* (what to keep in mind) and guide:* (short manuals with examples).",
 		Toolset: access.WorkspaceTools,
 		Scope:   access.WorkspaceRead,

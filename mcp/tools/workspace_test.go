@@ -9,6 +9,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/lookup"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/mcp/mcptest"
@@ -121,7 +122,7 @@ func TestTypicalResults(t *testing.T) {
 func TestEveryExampleInTheGuidesWorks(t *testing.T) {
 	t.Parallel()
 	w := setup(t)
-	err := w.server.Records.CreateObject(t.Context(), w.owner.Principal, record.Object{Name: "orders", Attributes: []*record.Attribute{
+	err := w.server.Records.CreateObject(t.Context(), w.owner.Principal, record.Object{Name: "orders", Folders: []string{"Invoices"}, Attributes: []*record.Attribute{
 		{Name: "name", Type: record.Text, Required: true},
 		{Name: "reference", Type: record.Text, Unique: true},
 		{Name: "total", Type: record.Currency},
@@ -134,10 +135,13 @@ func TestEveryExampleInTheGuidesWorks(t *testing.T) {
 		t.Fatal(err)
 	}
 	id, examples := w.create("orders", `{"name":"Example"}`)[0], 0
+	var attached document.Entry
+	w.Call("organize", `{"action":"attach","target":"`+id+`","file":{"filename":"a.txt","text":"A"}}`).Into(&attached)
+	ids := strings.NewReplacer("record:<id>", id, "document:<id>", attached.ID.String(), "file:<id>", attached.Files[0].ID.String())
 	for _, guide := range lookup.Guides() {
 		for _, call := range regexp.MustCompile(`(?m)^(\w+) (\{.*\})$`).FindAllStringSubmatch(guide.Text, -1) {
 			examples++
-			if text, isError := w.Call(call[1], strings.ReplaceAll(call[2], "record:<id>", id)).Text(); isError {
+			if text, isError := w.Call(call[1], ids.Replace(call[2])).Text(); isError {
 				t.Errorf("%s: %s gives %s", guide.Ref, call[0], text)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/mcp/tool"
 )
@@ -15,7 +16,7 @@ type writeArgs struct {
 	Action         record.Action `json:"action" enum:"create,update,upsert,restore"`
 	Object         string        `json:"object,omitzero" doc:"For create and upsert."`
 	Items          []itemArgs    `json:"items,omitzero" max:"100"`
-	Refs           []string      `json:"refs,omitzero" max:"100" doc:"Instead of items: records to restore, or to update with the one data."`
+	Refs           []string      `json:"refs,omitzero" max:"100" doc:"Instead of items: what to restore, or to update with the one data."`
 	Data           record.Values `json:"data,omitzero"`
 	Clear          []string      `json:"clear,omitzero" doc:"As in an item, for all of them."`
 	Match          string        `json:"match,omitzero" doc:"For upsert: a unique attribute."`
@@ -30,7 +31,7 @@ type itemArgs struct {
 	Clear   []string      `json:"clear,omitzero" doc:"If present, only these attributes are emptied."`
 }
 
-func writeTool(records *record.Service) tool.Tool {
+func writeTool(documents *document.Service) tool.Tool {
 	return tool.New(tool.Spec[writeArgs, record.Written]{
 		Name:  "write",
 		Title: "Write records",
@@ -46,7 +47,7 @@ func writeTool(records *record.Service) tool.Tool {
 			if err != nil {
 				return record.Written{}, err
 			}
-			return records.Write(ctx, p, record.Write{
+			return documents.Write(ctx, p, record.Write{
 				Action: in.Action, Object: in.Object, Items: items, Match: in.Match, DryRun: in.DryRun, IdempotencyKey: in.IdempotencyKey,
 			})
 		},
@@ -108,20 +109,20 @@ func editContentTool(records *record.Service) tool.Tool {
 }
 
 type deleteArgs struct {
-	Ref string `json:"ref" doc:"record:<id>"`
+	Ref string `json:"ref"`
 }
 
-func deleteTool(records *record.Service) tool.Tool {
+func deleteTool(documents *document.Service) tool.Tool {
 	return tool.New(tool.Spec[deleteArgs, record.Deleted]{
 		Name:        "delete",
-		Title:       "Delete a record",
-		Description: "Moves one record to the trash, where write can restore it for 30 days.",
+		Title:       "Move to the trash",
+		Description: "Moves one record, document or file to the trash, where write can restore it for 30 days.",
 		Toolset:     access.WorkspaceTools,
 		Scope:       access.WorkspaceDelete,
 		Hints:       overwrites,
 		Example:     `{"ref":"record:<id>"}`,
 		Run: func(ctx context.Context, p access.Principal, in deleteArgs) (record.Deleted, error) {
-			return records.Delete(ctx, p, in.Ref)
+			return documents.Delete(ctx, p, in.Ref)
 		},
 	})
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/ref"
@@ -26,6 +27,7 @@ type Extra string
 // The extras.
 const (
 	Memory Extra = "memory"
+	Drive  Extra = "drive"
 )
 
 // Read asks for what some references name.
@@ -59,10 +61,14 @@ type refused struct {
 type reading struct {
 	*Service
 
-	p       access.Principal
-	fields  []string
-	found   record.Found
-	members []account.Person // loaded on first use
+	p        access.Principal
+	fields   []string
+	include  []Extra
+	ids      []uuid.UUID
+	found    record.Found
+	members  []account.Person             // loaded on first use
+	inDrives document.Found               // likewise
+	drives   map[uuid.UUID]document.Drive // likewise
 
 	remembered map[uuid.UUID]memory.Contents // by record, if asked for
 }
@@ -76,8 +82,8 @@ func (s *Service) Read(ctx context.Context, p access.Principal, request Read) (R
 	if err != nil {
 		return Results{}, err
 	}
-	rd := &reading{Service: s, p: p, fields: request.Fields}
-	if rd.found, err = s.records.Find(ctx, p, idsIn(request.Refs)); err != nil {
+	rd := &reading{Service: s, p: p, fields: request.Fields, include: request.Include, ids: idsIn(request.Refs)}
+	if rd.found, err = s.records.Find(ctx, p, rd.ids); err != nil {
 		return Results{}, err
 	}
 	if slices.Contains(request.Include, Memory) {
@@ -130,6 +136,8 @@ func (rd *reading) one(ctx context.Context, text string, from recordPart) (resul
 	switch r.Kind {
 	case ref.Record:
 		return rd.record(ctx, r, from)
+	case ref.Document, ref.File:
+		return rd.item(ctx, r, from)
 	case ref.Memory:
 		return rd.memoryPage(ctx, r, from)
 	case ref.User:
@@ -143,5 +151,5 @@ func (rd *reading) one(ctx context.Context, text string, from recordPart) (resul
 }
 
 func wrongKind(asked, actual ref.Ref) error {
-	return fault.New(fault.WrongKind, "This id is that of a %s, not of a %s: read %s instead.", actual.Kind, asked.Kind, actual).Then("read %s", actual)
+	return document.WrongKind(asked, actual, "read")
 }

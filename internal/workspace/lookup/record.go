@@ -30,6 +30,7 @@ type recordResult struct {
 	UpdatedAt time.Time      `json:"updated_at"`
 	UpdatedBy *record.Link   `json:"updated_by,omitzero"`
 	Memory    jsontext.Value `json:"memory,omitzero"`
+	Drive     *driveResult   `json:"drive,omitzero"`
 }
 
 // recordPart is a place inside one version of a record: an attribute, and the bytes of its text already shown.
@@ -37,6 +38,8 @@ type recordPart struct {
 	Version   int `json:"v"`
 	Attribute int `json:"a"`
 	Offset    int `json:"o"`
+	// Drive counts the entries of its drive already shown.
+	Drive int `json:"d,omitzero"`
 }
 
 func (rd *reading) record(ctx context.Context, asked ref.Ref, from recordPart) (jsontext.Value, recordPart, error) {
@@ -58,11 +61,14 @@ func (rd *reading) record(ctx context.Context, asked ref.Ref, from recordPart) (
 	if from == (recordPart{}) {
 		result.Memory = rd.includedMemory(r)
 	}
-	rest := result.fill(r, attributes, from)
-	return encode(result), rest, nil
+	rest, err := rd.addDrive(ctx, &result, from, result.fill(r, attributes, from))
+	return encode(result), rest, err
 }
 
 func (rd *reading) explainMissing(ctx context.Context, asked ref.Ref, refusal error) error {
+	if err := rd.refuseItem(ctx, asked); err != nil {
+		return err
+	}
 	if !rd.p.May(access.ReadPeople) {
 		return refusal
 	}

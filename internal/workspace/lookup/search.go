@@ -25,7 +25,7 @@ const (
 // Search asks for the things that have every word of Text.
 type Search struct {
 	Text string
-	// Kinds default to records and, unless Objects are named, memory, and members by their name or whole address.
+	// Kinds default to records, documents and, unless Objects are named, memory, and members by their name or whole address.
 	Kinds   []ref.Kind
 	Objects []string
 	Limit   int    `json:"-"`
@@ -53,8 +53,15 @@ func (s *Service) sources(q Search) []source {
 		few, err := s.searchFew(ctx, p, q)
 		return few[min(page.Offset, len(few)):], err
 	}}
-	if len(q.Kinds) == 0 || slices.Contains(q.Kinds, ref.Record) {
-		sources = append(sources, s.records.Search)
+	ranked := []ref.Kind{ref.Record, ref.Document}
+	if len(q.Kinds) > 0 {
+		ranked = slices.DeleteFunc(append(ranked, ref.File), func(kind ref.Kind) bool { return !slices.Contains(q.Kinds, kind) })
+	}
+	if len(ranked) > 0 {
+		sources = append(sources, func(ctx context.Context, p access.Principal, page record.Search) ([]record.Hit, error) {
+			page.Kinds = ranked
+			return s.records.Search(ctx, p, page)
+		})
 	}
 	if len(q.Kinds)+len(q.Objects) == 0 || slices.Contains(q.Kinds, ref.Memory) {
 		sources = append(sources, s.memory.Search)
@@ -62,7 +69,7 @@ func (s *Service) sources(q Search) []source {
 	return sources
 }
 
-// Search finds members, schemas and guides, which are few, then records, and then memory.
+// Search finds members, schemas and guides, which are few, then records with their documents, and then memory.
 func (s *Service) Search(ctx context.Context, p access.Principal, q Search) (Hits, error) {
 	if q.Limit < 1 || q.Limit > MaxHits {
 		return Hits{}, tooMany("hits as the limit", MaxHits)

@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -25,6 +26,9 @@ func (rd *reading) user(ctx context.Context, asked ref.Ref) (jsontext.Value, err
 		return nil, wrongKind(asked, ref.ToRecord(asked.ID))
 	}
 	person, ok, err := rd.member(ctx, asked)
+	if !ok {
+		err = cmp.Or(rd.refuseItem(ctx, asked), err)
+	}
 	switch {
 	case err != nil:
 		return nil, err

@@ -97,6 +97,9 @@ func recordID(reference string) (uuid.UUID, error) {
 	if err != nil {
 		return uuid.Nil, err
 	}
+	if target.InDrive() {
+		return uuid.Nil, fault.New(fault.WrongKind, "A %s has no attributes to change.", target.Kind).Expecting("record:<id>.").Then("organize")
+	}
 	if target.Kind != ref.Record {
 		return uuid.Nil, fault.New(fault.Immutable, "A %s is kept by Postern and cannot be changed here.", target.Kind).
 			Expecting("record:<id>.").Then("read")

@@ -16,7 +16,9 @@ import (
 type Search struct {
 	Text string
 	// Objects limit the search. Without them it covers all that the principal may read.
-	Objects       []string
+	Objects []string
+	// Kinds may add, or put in their place, the documents and files on those records.
+	Kinds         []ref.Kind
 	Limit, Offset int
 }
 
@@ -35,9 +37,15 @@ func (s *Service) Search(ctx context.Context, p access.Principal, q Search) ([]H
 		return nil, err
 	}
 	query := search.Query{Text: q.Text, Limit: q.Limit, Offset: q.Offset}
-	names := make(map[uuid.UUID]string, len(objects))
+	if len(q.Kinds) == 0 {
+		q.Kinds = []ref.Kind{ref.Record}
+	}
+	shelves := map[uuid.UUID]Hit{} // what all the hits on one have in common
 	for _, object := range objects {
-		query.Containers, names[object.ID] = append(query.Containers, object.ID), object.Name
+		for _, kind := range q.Kinds {
+			shelf := search.Shelf(object.ID, kind)
+			query.Containers, shelves[shelf] = append(query.Containers, shelf), Hit{ID: ref.Ref{Kind: kind}, Object: object.Name}
+		}
 	}
 	matches, err := search.Find(ctx, s.db, p.Workspace.ID, query)
 	if err != nil {
@@ -45,7 +53,8 @@ func (s *Service) Search(ctx context.Context, p access.Principal, q Search) ([]H
 	}
 	hits := make([]Hit, len(matches))
 	for i, match := range matches {
-		hits[i] = Hit{ID: ref.ToRecord(match.ID), Object: names[match.Container], Title: match.Title, Snippet: match.Snippet}
+		hits[i] = shelves[match.Container]
+		hits[i].ID.ID, hits[i].Title, hits[i].Snippet = match.ID, match.Title, match.Snippet
 		audit.Touch(ctx, hits[i].Object)
 	}
 	return hits, nil

@@ -14,19 +14,21 @@ type Kind string
 
 // The kinds that are served.
 const (
-	Record Kind = "record"
-	User   Kind = "user"
-	Schema Kind = "schema"
-	Memory Kind = "memory"
-	Guide  Kind = "guide"
+	Record   Kind = "record"
+	Document Kind = "document"
+	File     Kind = "file"
+	User     Kind = "user"
+	Schema   Kind = "schema"
+	Memory   Kind = "memory"
+	Guide    Kind = "guide"
 )
 
 // All is the name in a reference to everything of its kind, as in schema:*.
 const All = "*"
 
-const form = "<kind>:<id>, for example record:<id>, user:<id>, schema:contacts, schema:*, memory:* or guide:query."
+const form = "<kind>:<id>, for example record:<id>, document:<id>, file:<id>, user:<id>, schema:contacts, schema:*, memory:* or guide:query."
 
-// Ref is a reference. Records and users have an ID; schemas, memory pages and guides have a Name.
+// Ref is a reference. Records, documents, files and users have an ID; schemas, memory pages and guides have a Name.
 type Ref struct {
 	Kind Kind
 	ID   uuid.UUID
@@ -39,6 +41,9 @@ func ToRecord(id uuid.UUID) Ref { return Ref{Kind: Record, ID: id} }
 // ToUser returns the reference to a member.
 func ToUser(id uuid.UUID) Ref { return Ref{Kind: User, ID: id} }
 
+// InDrive reports whether r names a document or a file.
+func (r Ref) InDrive() bool { return r.Kind == Document || r.Kind == File }
+
 // Parse reads a reference. Its errors are REFERENCE_INVALID refusals.
 func Parse(text string) (Ref, error) {
 	kind, id, hasKind := strings.Cut(strings.TrimSpace(text), ":")
@@ -46,7 +51,7 @@ func Parse(text string) (Ref, error) {
 		return Ref{}, invalid("A bare id is not a reference: prefix it with its kind.")
 	}
 	switch r := (Ref{Kind: Kind(kind)}); r.Kind {
-	case Record, User:
+	case Record, Document, File, User:
 		var err error
 		if r.ID, err = uuid.Parse(id); err != nil {
 			return Ref{}, invalid("The id in a %s reference is a UUID, as search and query return it.", kind)

@@ -66,13 +66,28 @@ func (e Entry) vector(tag string) string {
 	for _, word := range indexWords(e.Title) {
 		writeLexeme(&vector, tag, word, ":1A ")
 	}
-	for _, word := range indexWords(e.Body + "\n" + strings.Join(e.Aliases, "\n")) {
+	for _, word := range fitting(indexWords(e.Body + "\n" + strings.Join(e.Aliases, "\n"))) {
 		writeLexeme(&vector, tag, word, " ")
 	}
 	if vector.Len() == 0 {
 		return " " // no words, which is not NULL
 	}
 	return vector.String()
+}
+
+// fitting drops the repeats from a long list of words, and then any that Postgres's megabyte for a tsvector would not hold.
+func fitting(words []string) []string {
+	const roomBytes, tagBytes = 900_000, 4
+	if len(words) <= roomBytes/(maxWordBytes+tagBytes) {
+		return words
+	}
+	kept, seen, room := words[:0], map[string]bool{}, roomBytes
+	for _, word := range words {
+		if !seen[word] && room > 0 {
+			kept, seen[word], room = append(kept, word), true, room-len(word)-tagBytes
+		}
+	}
+	return kept
 }
 
 func writeLexeme(to *strings.Builder, tag, word, suffix string) {

@@ -1,0 +1,4 @@
+package document
+
+// LinkAt is Link at another moment.
+var LinkAt = (*Service).linkAt
