@@ -43,6 +43,7 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	sweeps := newSweeper(config)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, sweeps)
+	river.AddWorker(workers, &transferWorker{accounts: config.Accounts, transfers: config.Transfer})
 	river.AddWorker(workers, &extractor{documents: config.Documents})
 	river.AddWorker(workers, &mailWorker{courier: config.Courier})
 	river.AddWorker(workers, &tallier{db: config.DB})
@@ -54,6 +55,7 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 			sweepQueue:            {MaxWorkers: 1},
 			account.MailQueue:     {MaxWorkers: mailWorkers},
 			tallyQueue:            {MaxWorkers: 1},
+			transfer.Queue:        {MaxWorkers: transferWorkers},
 			river.QueueDefault:    {MaxWorkers: 4},
 			document.ExtractQueue: {MaxWorkers: 2},
 		},

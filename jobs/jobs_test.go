@@ -88,13 +88,13 @@ func TestSweepsDeleteOnlyWhatHasExpired(t *testing.T) {
 	f.leave("acme")
 	f.Exec(`UPDATE records SET trashed_at = trashed_at - interval '31 days'`)
 	f.Exec(`UPDATE idempotency_keys SET created_at = created_at - interval '31 days'`)
-	f.Exec(`UPDATE uploads SET created_at = created_at - interval '31 days'`)
+	f.Exec(`UPDATE transfers SET started_at = started_at - interval '31 days'`)
 	f.Exec(`UPDATE user_tokens SET expires_at = now()`)
 	f.leave("globex")
 	type counts struct{ Records, Keys, Uploads, Tokens int }
 	count := func() (c counts) {
 		f.scan(`SELECT (SELECT count(*) FROM records) AS records, (SELECT count(*) FROM idempotency_keys) AS keys,
-			(SELECT count(*) FROM uploads) AS uploads, (SELECT count(*) FROM user_tokens) AS tokens`, &c)
+			(SELECT count(*) FROM transfers) AS uploads, (SELECT count(*) FROM user_tokens) AS tokens`, &c)
 		return c
 	}
 	before := count()

@@ -2,7 +2,6 @@ package views
 
 import (
 	"cmp"
-	"context"
 	"net/url"
 	"slices"
 	"strconv"
@@ -28,7 +27,7 @@ const (
 
 // Import is an upload on its way into an object.
 type Import struct {
-	transfer.Upload
+	transfer.Status
 
 	Into *record.Object
 }
@@ -68,10 +67,6 @@ func (im Import) form() Form {
 		form.Problem = &fault.Error{Message: im.Refusal, Field: im.Setting}
 	}
 	return form
-}
-
-func (im Import) path(ctx context.Context, segments ...string) string {
-	return objectPath(ctx, im.Object, append([]string{"import", im.ID.String()}, segments...)...)
 }
 
 func (im Import) isReady() bool { return im.Refusal == "" && len(im.Result.Problems) == 0 }

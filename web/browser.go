@@ -21,7 +21,7 @@ const (
 )
 
 var pageHeaders = map[string]string{
-	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+	"Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 		ownFormsOnly + "base-uri 'none'; frame-ancestors 'none'",
 	"Cache-Control": "no-store",
 	// Set-up, reset and invitation links hold tokens. Unlike no-referrer, this keeps Origin on our own forms.

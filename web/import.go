@@ -6,7 +6,6 @@ import (
 	"mime/multipart"
 	"net/http"
 
-	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -23,10 +22,10 @@ var errNoFile = fault.New(fault.ValueInvalid, "Choose a CSV file.")
 func (h *Handler) importRoutes(g *echo.Group) {
 	g.GET("/objects/:object/import", h.importStart)
 	h.upload(g, "/objects/:object/import", sheet.MaxBytes+uploadEnvelope, h.receiveUpload)
-	g.GET("/objects/:object/import/:upload", h.importPage)
-	g.POST("/objects/:object/import/:upload", h.importUpload)
-	g.POST("/objects/:object/import/:upload/discard", h.discardUpload)
-	g.GET("/objects/:object/export.csv", h.export)
+	g.GET("/objects/:object/import/:transfer", h.importPage)
+	g.POST("/objects/:object/import/:transfer", h.importUpload)
+	g.POST("/objects/:object/import/:transfer/discard", func(c echo.Context) error { return h.discardTransfer(c, "import", "import") })
+	h.exportRoutes(g)
 }
 
 // destinationParam returns the object in the path, if the member may import into it.
@@ -39,19 +38,8 @@ func (h *Handler) destinationParam(c echo.Context) (*record.Object, error) {
 }
 
 func (h *Handler) uploadParam(c echo.Context) (views.Import, error) {
-	object, err := h.destinationParam(c)
-	if err != nil {
-		return views.Import{}, err
-	}
-	id, err := idParam(c, "upload")
-	if err != nil {
-		return views.Import{}, err
-	}
-	upload, err := h.Transfer.Uploaded(c.Request().Context(), principal(c), id)
-	if err == nil && upload.Object != object.Name {
-		err = errNoPage
-	}
-	return views.Import{Upload: upload, Into: object}, err
+	object, status, err := h.transferParam(c, false)
+	return views.Import{Status: status, Into: object}, err
 }
 
 func (h *Handler) importStart(c echo.Context) error {
@@ -88,7 +76,7 @@ func (h *Handler) storeUpload(c echo.Context, object *record.Object, parts *mult
 		return "", unreadable(err)
 	}
 	id, err := h.Transfer.Upload(c.Request().Context(), principal(c), object.Name, part.FileName(), sentFile{part})
-	return uploadPath(c, id), err
+	return transferPath(c, "import", id), err
 }
 
 // sentFile keeps a broken upload from passing for a failure of ours.
@@ -107,10 +95,18 @@ func (h *Handler) importPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if page.Imported {
+	refreshWhile(c, page.Status)
+	switch {
+	case page.Running:
+		return h.render(c, http.StatusOK, views.ImportProgress(page))
+	case page.Finished:
 		return h.render(c, http.StatusOK, views.ImportResult(page))
+	case page.IsUnread():
+		problem := &fault.Error{Message: page.Failure, Field: views.ImportFileField}
+		return h.render(c, http.StatusOK, views.ImportStart(page.Into, views.Form{Problem: problem}))
+	default:
+		return h.render(c, http.StatusOK, views.ImportPreview(page))
 	}
-	return h.render(c, http.StatusOK, views.ImportPreview(page))
 }
 
 // importUpload ends at importPage however it went, so reloading sends nothing again.
@@ -123,20 +119,5 @@ func (h *Handler) importUpload(c echo.Context) error {
 	if err := h.Transfer.ImportUpload(c.Request().Context(), principal(c), page.ID, mapping, !confirmed); err != nil {
 		return err
 	}
-	return redirect(c, uploadPath(c, page.ID))
-}
-
-func (h *Handler) discardUpload(c echo.Context) error {
-	id, err := idParam(c, "upload")
-	if err != nil {
-		return err
-	}
-	if err := h.Transfer.Discard(c.Request().Context(), principal(c), id); err != nil {
-		return err
-	}
-	return redirect(c, workspacePath(c, "objects", c.Param("object"), "import"))
-}
-
-func uploadPath(c echo.Context, id uuid.UUID) string {
-	return workspacePath(c, "objects", c.Param("object"), "import", id.String())
+	return redirect(c, transferPath(c, "import", page.ID))
 }

@@ -59,7 +59,7 @@ func TestImportFromUploadToExport(t *testing.T) {
 		expectTexts(t, result, ".import-counts dd", "4", "0", "0", "3")
 	}
 
-	export := replica.Get("/w/acme/objects/deals").Follow("Export all")
+	export := replica.Get("/w/acme/objects/deals").Submit("Export all", nil)
 	if !strings.HasPrefix(export.Body, "\ufeffid,name,") || strings.Count(export.Body, "\n") != 5 ||
 		!strings.Contains(export.Body, ",'=Depot expansion,86000.00,USD,qualified,Sample Rail,2026-09-10,Other Owner,") {
 		t.Errorf("export:\n%s", export.Body)
@@ -97,7 +97,7 @@ func TestImportRefusals(t *testing.T) {
 	browserOf(t, s, s.Member(owner, access.ViewerRole)).Get(importDealsPath).Expect(http.StatusForbidden)
 	b.Get(strings.Replace(path, "deals", "contacts", 1)).Expect(http.StatusNotFound)
 	b.Post(path+"/discard", nil).Expect(http.StatusOK, "Choose a CSV file")
-	b.Get(path).Expect(http.StatusNotFound, "This upload is gone")
+	b.Get(path).Expect(http.StatusNotFound, "This file is gone")
 }
 
 func TestImportInChromium(t *testing.T) {

@@ -1,15 +1,12 @@
 package web
 
 import (
-	"context"
 	"net/http"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
-	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/ref"
 	"github.com/postern-mcp/postern/views"
@@ -20,6 +17,8 @@ const backlinksShown = 10
 func (h *Handler) recordRoutes(g *echo.Group) {
 	g.GET("/objects/:object", h.recordTable)
 	g.GET("/objects/:object/records/:id", h.recordPage)
+	h.editorRoutes(g)
+	h.trashRoutes(g)
 }
 
 // objectParam returns the object in the path. One that the member may not read is a page that does not exist.
@@ -30,59 +29,6 @@ func objectParam(c echo.Context) (*record.Object, error) {
 		}
 	}
 	return nil, errNoPage
-}
-
-func (h *Handler) recordTable(c echo.Context) error {
-	object, err := objectParam(c)
-	if err != nil {
-		return err
-	}
-	table := views.RecordTable{Listing: views.ParseListing(object, c.QueryParams())}
-	fill := h.listRecords
-	if table.Search != "" {
-		fill = h.searchRecords
-	}
-	if err := fill(c.Request().Context(), principal(c), object, &table); err != nil {
-		return err
-	}
-	return h.render(c, http.StatusOK, views.Records(table))
-}
-
-func (h *Handler) listRecords(ctx context.Context, p access.Principal, object *record.Object, table *views.RecordTable) (err error) {
-	query := record.Query{Object: object.Name, Sorts: []record.Sort{table.Sort}, Limit: views.RecordsPerPage, Offset: table.Offset()}
-	if table.Relation != "" {
-		target, err := h.Records.Get(ctx, p, table.To)
-		if err != nil {
-			return err
-		}
-		query.Filter, table.LinkedTo = linkingTo(table.Relation, target.ID), target.Title
-	}
-	table.Page, err = h.Records.Query(ctx, p, query)
-	return err
-}
-
-func (h *Handler) searchRecords(ctx context.Context, p access.Principal, object *record.Object, table *views.RecordTable) error {
-	hits, err := h.Records.Search(ctx, p, record.Search{
-		Text: table.Search, Objects: []string{object.Name}, Limit: views.RecordsPerPage + 1, Offset: table.Offset(),
-	})
-	if err != nil {
-		return err
-	}
-	ids := make([]uuid.UUID, min(len(hits), views.RecordsPerPage))
-	for i := range ids {
-		ids[i] = hits[i].ID.ID
-	}
-	found, err := h.Records.Find(ctx, p, ids)
-	if err != nil {
-		return err
-	}
-	table.Page = record.Page{Object: object, HasMore: len(hits) > len(ids)}
-	for _, id := range ids {
-		if r, err := found.Get(id); err == nil { // or it was deleted just now
-			table.Records = append(table.Records, r)
-		}
-	}
-	return nil
 }
 
 func (h *Handler) recordPage(c echo.Context) error {

@@ -121,12 +121,13 @@ func TestRecordTableSortsPagesAndSearches(t *testing.T) {
 	search("deal").Follow("Next").Expect(http.StatusOK, "Matches 51–51")
 	search("zebra").Expect(http.StatusOK, "Nothing found").Follow("Show all").Expect(http.StatusOK, "of 52")
 
-	linked := b.Get(company).Follow("Show all 51").Expect(http.StatusOK, "Company is Initech", "1–50 of 51")
+	linked := b.Get(company).Follow("Show all 51").Expect(http.StatusOK, "1–50 of 51")
+	expectTexts(t, linked, ".condition .picker > .picked", "Initech")
 	expectTexts(t, linked.Follow("Amount").Follow("Next"), recordTitles, "Deal 01")
 
 	for query, text := range map[string]string{
-		"sort=notes": "1–50", "sort=%27--": "1–50", "page=-1": "1–50", "page=99999999999999999999": "1–50", "relation=name&to=x": "1–50",
-		"page=8000000": "ends before this page", "q=deal&page=8000000": "ends before this page", "q=%25%27%26%21": "Nothing found",
+		"sort=notes": "1–50", "sort=%27--": "1–50", "page=-1": "1–50", "page=99999999999999999999": "1–50", "by1=gone&op1=is&v1=x": "1–50",
+		"page=8000000": "1–50", "page=9": "ends before this page", "q=deal&page=9": "ends before this page", "q=%25%27%26%21": "Nothing found",
 	} {
 		b.Get("/w/acme/objects/deals?"+query).Expect(http.StatusOK, text)
 	}
@@ -147,12 +148,12 @@ func TestRecordPagesFollowRights(t *testing.T) {
 		return browserOf(t, s, s.Member(owner, s.Role(owner, rights)))
 	}
 
-	expectTexts(t, browserOf(t, s, owner).Get("/w/acme/objects/deals"), ".page-header a", "Export all", "Import CSV")
+	expectTexts(t, browserOf(t, s, owner).Get("/w/acme/objects/deals"), ".page-header .button", "Export all", "Import CSV", "New record")
 	expectTexts(t, reader("companies", "deals").Get(company), recordTitles, "Renewal")
 
 	b := reader("deals")
 	table := b.Get("/w/acme/objects/deals")
-	expectTexts(t, table, ".page-header a", "Export all")
+	expectTexts(t, table, ".page-header .button", "Export all")
 	for _, page := range []*webtest.Page{table, b.Get(deal).Expect(http.StatusOK, "by another member")} {
 		if strings.Contains(page.Body, "Initech") || strings.Contains(page.Text("main"), "owner") {
 			t.Errorf("%s names what the role may not read: %s", page.URL.Path, page.Text("main"))
@@ -211,7 +212,10 @@ func addHostile(t *testing.T, s *servertest.Server, owner servertest.User) []str
 	notes := hostileText + "\n\n<script>alert(1)</script>\n\n![pixel](https://evil.example/p.png) [go](javascript:alert(1))\n\n" + strings.Repeat("W", 500)
 	thing := addRecords(t, s, owner.Principal, "things",
 		fmt.Sprintf(`{"name":%q,"kind":%[1]q,"company":%[1]q,"place":%[1]q,"summary":%[1]q,"notes":%q}`, hostileText, notes))
-	return []string{"/w/hostile", "/account", "/w/acme/objects/things", "/w/acme/objects/things?q=" + url.QueryEscape(hostileText), company, thing}
+	return []string{
+		"/w/hostile", "/account", "/w/acme/objects/things", "/w/acme/objects/things?q=" + url.QueryEscape(hostileText), company, thing,
+		thing + "/edit", "/w/acme/objects/things?by1=kind&op1=any_of&by2=company&op2=is&v2=" + url.QueryEscape(hostileText),
+	}
 }
 
 func TestHostileTextStaysText(t *testing.T) {

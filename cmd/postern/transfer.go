@@ -46,7 +46,9 @@ func (c importCommand) Run(ctx context.Context) error {
 		defer file.Close()
 	}
 	return c.asOperator(ctx, func(s *server.Server, operator access.Principal) error {
+		ctx, erase := showProgress(ctx)
 		result, err := s.Transfer.Import(ctx, operator, transfer.Import{Object: c.Object, File: file, Mapping: mapping, DryRun: c.DryRun})
+		erase()
 		if err != nil {
 			return withFlag(err)
 		}
@@ -75,7 +77,9 @@ type exportCommand struct {
 
 func (c exportCommand) Run(ctx context.Context) error {
 	return c.asOperator(ctx, func(s *server.Server, operator access.Principal) error {
+		ctx, erase := showProgress(ctx)
 		file, err := s.Transfer.Export(ctx, operator, c.Object)
+		erase()
 		if err != nil {
 			return err
 		}

@@ -22,7 +22,13 @@ func (s *Service) Export(ctx context.Context, p access.Principal, objectName str
 	if err != nil {
 		return nil, err
 	}
+	total, err := s.count(ctx, p, object.Name)
+	if err != nil {
+		return nil, err
+	}
+	announce(ctx, Progress{Stage: Writing, Total: total})
 	e := exporter{
+		count:      counter(ctx, Writing, total),
 		attributes: append(slices.Clone(object.Attributes), object.Attribute(record.CreatedAt), object.Attribute(record.UpdatedAt)),
 		names:      map[*record.Attribute]names{},
 	}
@@ -45,7 +51,13 @@ func (s *Service) Export(ctx context.Context, p access.Principal, objectName str
 	})
 }
 
+func (s *Service) count(ctx context.Context, p access.Principal, object string) (int, error) {
+	page, err := s.records.Query(ctx, p, record.Query{Object: object, Limit: 1})
+	return page.Total, err
+}
+
 type exporter struct {
+	count      func()
 	attributes []*record.Attribute
 	names      map[*record.Attribute]names
 }
@@ -61,6 +73,7 @@ func (e exporter) header() []sheet.Cell {
 }
 
 func (e exporter) write(w *sheet.Writer, r record.Record) error {
+	e.count()
 	row := append(make([]sheet.Cell, 0, 2*len(e.attributes)), sheet.Text(r.ID.String()))
 	for _, a := range e.attributes {
 		var err error

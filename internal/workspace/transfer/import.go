@@ -42,6 +42,7 @@ func (s *Service) Import(ctx context.Context, p access.Principal, request Import
 		return Result{}, err
 	}
 	defer release()
+	announce(ctx, Progress{Stage: Reading})
 	plan, err := newPlan(object, file, request.Mapping)
 	if err != nil {
 		return Result{}, err
@@ -67,7 +68,7 @@ func (s *Service) run(ctx context.Context, p access.Principal, plan *plan, reque
 		return result, err
 	}
 	var err error
-	if result.Choices, err = plan.observe(); err != nil {
+	if result.Choices, err = plan.observe(counter(ctx, Reading, result.Rows)); err != nil {
 		return result, err
 	}
 	if result.Match, err = plan.check(); err != nil {
@@ -75,7 +76,8 @@ func (s *Service) run(ctx context.Context, p access.Principal, plan *plan, reque
 	}
 
 	batch := record.Import{
-		Object: plan.object.Name, CreateRelated: plan.mapping.CreateRelated, DryRun: request.DryRun, Rows: plan.rows(&result.Sample),
+		Object: plan.object.Name, CreateRelated: plan.mapping.CreateRelated, DryRun: request.DryRun,
+		Rows: counted(ctx, plan.rows(&result.Sample), result),
 	}
 	if result.Match != NoMatch {
 		batch.Match = result.Match
@@ -85,6 +87,7 @@ func (s *Service) run(ctx context.Context, p access.Principal, plan *plan, reque
 			return request.beforeCommit(tx, result.with(imported))
 		}
 	}
+	announce(ctx, Progress{Stage: Waiting})
 	imported, err := s.records.Import(ctx, p, batch)
 	if err != nil {
 		return result, err
@@ -96,8 +99,25 @@ func (s *Service) run(ctx context.Context, p access.Principal, plan *plan, reque
 	return result, result.refusal()
 }
 
+// counted reports how many of the rows the record service has taken.
+func counted(ctx context.Context, rows iter.Seq2[record.ImportRow, error], of Result) iter.Seq2[record.ImportRow, error] {
+	stage := Storing
+	if of.DryRun {
+		stage = Checking
+	}
+	return func(yield func(record.ImportRow, error) bool) {
+		count := counter(ctx, stage, of.Rows)
+		for row, err := range rows {
+			if count(); !yield(row, err) {
+				return
+			}
+		}
+		announce(ctx, Progress{Stage: Finishing})
+	}
+}
+
 // observe shows whole columns to the fields that need them, and returns the values that are not options.
-func (p *plan) observe() ([]OptionRule, error) {
+func (p *plan) observe(count func()) ([]OptionRule, error) {
 	fields := slices.DeleteFunc(slices.Clone(p.fields), func(f *field) bool { return !f.needsEvidence() })
 	if len(fields) == 0 {
 		return nil, nil
@@ -106,6 +126,7 @@ func (p *plan) observe() ([]OptionRule, error) {
 		if err != nil {
 			return nil, err
 		}
+		count()
 		for _, f := range fields {
 			if row.Flaw == nil {
 				f.observe(row)

@@ -43,17 +43,22 @@ func spool(fill func(io.Writer) error) (*File, error) {
 	return f, nil
 }
 
-// seekable returns source if it can seek, and otherwise a copy of as much as shows it to be past the limit.
+// copyOf returns a copy of source, or of as much as shows it to be past the limit.
+func copyOf(source io.Reader) (*File, error) {
+	return spool(func(w io.Writer) error {
+		_, err := io.Copy(w, io.LimitReader(source, sheet.MaxBytes+1))
+		return err
+	})
+}
+
+// seekable returns source if it can seek, and otherwise a copy.
 func seekable(source io.Reader) (file io.ReadSeeker, release func(), err error) {
 	if file, ok := source.(io.ReadSeeker); ok {
 		if _, err := file.Seek(0, io.SeekCurrent); err == nil { // a pipe has the method too
 			return file, func() {}, nil
 		}
 	}
-	copied, err := spool(func(w io.Writer) error {
-		_, err := io.Copy(w, io.LimitReader(source, sheet.MaxBytes+1))
-		return err
-	})
+	copied, err := copyOf(source)
 	if err != nil {
 		return nil, nil, err
 	}
