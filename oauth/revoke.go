@@ -7,6 +7,7 @@ import (
 	"github.com/ory/fosite"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 )
 
@@ -63,7 +64,7 @@ func (s *Server) introspect(c echo.Context) error {
 	err = s.exchange(r, token, func(st *store) error {
 		var inactive error
 		if use, _, inactive = provider(st).IntrospectToken(r.Context(), token, fosite.AccessToken, new(fosite.DefaultSession)); inactive == nil {
-			answer = introspection{Active: true, ClientID: st.client.GetID(), Scope: joinScopes(st.scopes), Issuer: s.issuer, ExpiresAt: st.presented.ExpiresAt.Unix()}
+			answer = introspection{Active: true, ClientID: st.client.GetID(), Scope: access.JoinScopes(st.scopes), Issuer: s.issuer, ExpiresAt: st.presented.ExpiresAt.Unix()}
 		}
 		return nil
 	})

@@ -65,7 +65,7 @@ func (s *Server) token(c echo.Context) error {
 		default:
 			issued, err = s.issue(st, r, token)
 		}
-		issued.TokenType, issued.Scope = bearer, joinScopes(st.scopes)
+		issued.TokenType, issued.Scope = bearer, access.JoinScopes(st.scopes)
 		return err
 	})
 	if err != nil {
@@ -116,12 +116,4 @@ func (s *Server) repeat(st *store, token string) (pair, error) {
 
 func missing(parameter string) error {
 	return fosite.ErrInvalidRequest.WithHintf("The parameter %s is missing.", parameter)
-}
-
-func joinScopes(scopes []access.Scope) string {
-	names := make([]string, len(scopes))
-	for i, scope := range scopes {
-		names[i] = string(scope)
-	}
-	return strings.Join(names, " ")
 }

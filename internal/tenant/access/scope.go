@@ -85,11 +85,11 @@ func AllScopes() []Scope {
 }
 
 // ParseScopes returns the named scopes once each, in the order of AllScopes.
-func ParseScopes(names []string) ([]Scope, error) {
+func ParseScopes[Name ~string](names []Name) ([]Scope, error) {
 	all := AllScopes()
 	named := make([]Scope, 0, len(names))
-	for _, name := range names {
-		name = strings.TrimSpace(name)
+	for _, given := range names {
+		name := strings.TrimSpace(string(given))
 		scope, ok := scopeSynonyms[name]
 		if !ok {
 			scope = Scope(name)
@@ -100,4 +100,13 @@ func ParseScopes(names []string) ([]Scope, error) {
 		named = append(named, scope)
 	}
 	return slices.DeleteFunc(all, func(s Scope) bool { return !slices.Contains(named, s) }), nil
+}
+
+// JoinScopes separates scopes by spaces, as OAuth does.
+func JoinScopes(scopes []Scope) string {
+	names := make([]string, len(scopes))
+	for i, scope := range scopes {
+		names[i] = string(scope)
+	}
+	return strings.Join(names, " ")
 }

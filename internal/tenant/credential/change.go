@@ -7,7 +7,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
@@ -57,19 +56,15 @@ func (s *Service) Change(ctx context.Context, p access.Principal, id uuid.UUID, 
 }
 
 func update(r *roster.Roster, was, now Credential) error {
-	var role uuid.UUID
-	if now.Role != nil {
-		role = now.Role.ID
-	}
 	err := r.Tx.Exec(`UPDATE credentials SET scopes = ?, level = ?, role_id = ?, ask_before_send = ?, ask_before_subscribe = ? WHERE id = ?`,
-		joinScopes(now.Scopes), now.Level, db.NullID(role), now.Asks.BeforeSend, now.Asks.BeforeSubscribe, now.ID).Error
+		access.JoinScopes(now.Scopes), now.Level, now.roleID(), now.Asks.BeforeSend, now.Asks.BeforeSubscribe, now.ID).Error
 	if err != nil {
 		return fmt.Errorf("change %s: %w", now.Ref(), err)
 	}
 	onOff := map[bool]string{true: "on", false: "off"}
 	return r.AuditDetails(string(now.Kind)+".update", slices.Concat(
 		audit.Moved("level", was.Level, now.Level),
-		audit.Moved("scopes", joinScopes(was.Scopes), joinScopes(now.Scopes)),
+		audit.Moved("scopes", access.JoinScopes(was.Scopes), access.JoinScopes(now.Scopes)),
 		audit.Moved("role", was.Grant().Role, now.Grant().Role),
 		audit.Moved("asking before sending", onOff[was.Asks.BeforeSend], onOff[now.Asks.BeforeSend]),
 		audit.Moved("asking before subscribing", onOff[was.Asks.BeforeSubscribe], onOff[now.Asks.BeforeSubscribe]),

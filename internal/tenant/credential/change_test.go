@@ -23,6 +23,7 @@ func TestWhoMayChangeAConnection(t *testing.T) {
 	f := tenanttest.New(t, dbtest.New(t), nil)
 	admin := f.Workspace("acme")
 	member, colleague, outsider := f.Member(admin, access.MemberRole), f.Member(admin, access.MemberRole), f.Workspace("globex")
+	keeper := f.MemberWith(admin, access.Rights{Everywhere: []access.Action{access.Read}, Permissions: []access.Permission{access.ManageCredentials}})
 	const read, write, full = access.LevelRead, access.LevelWrite, access.LevelFull
 	shared := grantOf(write, "member", access.WorkspaceRead)
 	personal := grantOf(write, "member", access.WorkspaceRead, access.GmailRead, access.GmailSend)
@@ -45,6 +46,10 @@ func TestWhoMayChangeAConnection(t *testing.T) {
 		"an admin adds a shared scope":    {by: admin, from: personal, to: grantOf(write, "member", access.TasksRead, access.GmailRead), want: fault.AccessDenied},
 		"an admin lifts its role":         {by: admin, from: personal, to: grantOf(write, "", personal.Scopes...), want: fault.AccessDenied},
 		"an admin swaps in a wider role":  {by: admin, from: personal, to: grantOf(write, "admin", personal.Scopes...), want: fault.AccessDenied},
+		"a lesser admin narrows it":       {by: keeper, from: shared, to: grantOf(read, "viewer", access.WorkspaceRead)},
+		"a lesser admin lifts its role":   {by: keeper, from: shared, to: grantOf(write, "", access.WorkspaceRead), want: fault.AccessDenied},
+		"a lesser admin adds a scope":     {by: keeper, from: shared, to: grantOf(write, "member", access.WorkspaceRead, access.WorkspaceWrite), want: fault.AccessDenied},
+		"a lesser admin raises its level": {by: keeper, from: shared, to: grantOf(full, "member", access.WorkspaceRead), want: fault.AccessDenied},
 		"an unknown level":                {by: member, from: shared, to: recordsAt("root"), want: fault.ValueInvalid},
 		"an unknown role":                 {by: member, from: shared, to: grantOf(read, "nobody", access.WorkspaceRead), want: fault.ValueInvalid},
 		"nothing within the level":        {by: member, from: shared, to: grantOf(read, "", access.WorkspaceWrite), want: fault.ValueInvalid},
@@ -62,6 +67,15 @@ func TestWhoMayChangeAConnection(t *testing.T) {
 			t.Errorf("%s: %v, asks %v (-want +got):\n%s", name, err, got.Asks, diff)
 		}
 	}
+}
+
+func TestAnAdminWidensAnOwnersConnection(t *testing.T) {
+	t.Parallel()
+	f := tenanttest.New(t, dbtest.New(t), nil)
+	owner := f.Workspace("acme")
+	id, _ := f.Connect(owner, editor, recordsAt(access.LevelRead))
+	err := f.Credentials.Change(t.Context(), f.Member(owner, access.AdminRole), id, credential.Change{Grant: recordsAt(access.LevelFull)})
+	tenanttest.Expect(t, "raise", err, "")
 }
 
 func TestAChangeHoldsOnTheSameTokenAndIsNotUndoneByAStalePage(t *testing.T) {

@@ -39,7 +39,7 @@ func Connect(tx *db.Tx, p access.Principal, client Client, grant Grant, lifetime
 		return uuid.Nil, err
 	}
 	return c.ID, r.AuditDetails("connection.create", slices.Concat(
-		audit.Is("level", string(c.Level)), audit.Is("scopes", joinScopes(c.Scopes)), audit.Is("role", c.Grant().Role),
+		audit.Is("level", string(c.Level)), audit.Is("scopes", access.JoinScopes(c.Scopes)), audit.Is("role", c.Grant().Role),
 	), c.Ref(), c.Member.Ref())
 }
 

@@ -137,16 +137,6 @@ func SpeaksFor(p access.Principal, m roster.Member) bool {
 	return p.Member.ID == m.ID || m.Service && p.May(access.ManageCredentials) && p.Rights.Cover(m.Role.Rights)
 }
 
-func joinScopes(scopes []access.Scope) string { return strings.Join(scopeNames(scopes), " ") }
-
-func scopeNames(scopes []access.Scope) []string {
-	names := make([]string, len(scopes))
-	for i, scope := range scopes {
-		names[i] = string(scope)
-	}
-	return names
-}
-
 func splitScopes(text string) []access.Scope {
 	scopes := make([]access.Scope, 0, strings.Count(text, " ")+1)
 	for name := range strings.FieldsSeq(text) {

@@ -27,6 +27,14 @@ func (c Credential) Grant() Grant {
 	return grant
 }
 
+// roleID is NULL if nothing narrows c.
+func (c Credential) roleID() any {
+	if c.Role == nil {
+		return nil
+	}
+	return c.Role.ID
+}
+
 // Preview returns the principal that c would authenticate as under grant, and changes nothing.
 func (s *Service) Preview(ctx context.Context, p access.Principal, c Credential, grant Grant) (preview access.Principal, err error) {
 	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
@@ -39,7 +47,7 @@ func (s *Service) Preview(ctx context.Context, p access.Principal, c Credential,
 
 // granted returns c as it would be under grant.
 func (c Credential) granted(r *roster.Roster, grant Grant) (_ Credential, err error) {
-	if c.Scopes, err = access.ParseScopes(scopeNames(grant.Scopes)); err != nil {
+	if c.Scopes, err = access.ParseScopes(grant.Scopes); err != nil {
 		return Credential{}, err
 	}
 	switch c.Level = grant.Level; c.Level {
@@ -65,14 +73,17 @@ type Limits struct {
 	Scopes []access.Scope
 	// Own is true for whoever speaks for the credential's member. Only they may switch off asking.
 	Own bool
-	// NarrowOnly is true of someone else's credential that holds a personal scope.
-	NarrowOnly bool
+	// NarrowOnly says why the credential cannot be widened at all, and is empty if it can.
+	NarrowOnly string
 }
 
 // Limits returns how far p may take c.
 func (c Credential) Limits(p access.Principal) Limits {
 	limits := Limits{Level: c.Level, Scopes: c.Scopes, Own: SpeaksFor(p, c.Member)}
-	if limits.NarrowOnly = !limits.Own && slices.ContainsFunc(c.Scopes, access.Scope.IsPersonal); limits.NarrowOnly {
+	if !limits.Own {
+		limits.NarrowOnly = c.whyNarrowOnly(p)
+	}
+	if limits.NarrowOnly != "" {
 		return limits
 	}
 	holder := c.Member.In(p.Workspace)
@@ -85,9 +96,22 @@ func (c Credential) Limits(p access.Principal) Limits {
 	return limits
 }
 
+// whyNarrowOnly is for a p that does not speak for c's member.
+func (c Credential) whyNarrowOnly(p access.Principal) string {
+	theirs := c.Member.Role.Rights
+	theirs.Owner = false // no credential can make an owner
+	switch {
+	case slices.ContainsFunc(c.Scopes, access.Scope.IsPersonal):
+		return "This reaches what is personal to " + c.Member.Name + ", so you can only narrow or revoke it."
+	case !p.Rights.Cover(theirs):
+		return c.Member.Name + " has rights that you do not hold, so you can only narrow or revoke this."
+	}
+	return ""
+}
+
 // RoleWithinLimits reports whether p may have role, or none if it is nil, narrow c in place of its present one.
 func (c Credential) RoleWithinLimits(p access.Principal, role *roster.Role) bool {
-	return c.Role == nil || role != nil && c.Role.Rights.Cover(role.Rights) || !c.Limits(p).NarrowOnly
+	return c.Role == nil || role != nil && c.Role.Rights.Cover(role.Rights) || c.Limits(p).NarrowOnly == ""
 }
 
 // regranted returns c under grant, unless that is more than the actor may give it.
@@ -97,9 +121,9 @@ func (c Credential) regranted(r *roster.Roster, grant Grant) (Credential, error)
 		return Credential{}, err
 	}
 	limits := c.Limits(r.Actor)
-	onlyNarrow := fault.New(fault.AccessDenied, "This reaches what is personal to %s, so only they can widen it.", c.Member.Name)
+	onlyNarrow := fault.New(fault.AccessDenied, "%s", limits.NarrowOnly)
 	refuse := func(field string, otherwise *fault.Error) (Credential, error) {
-		if limits.NarrowOnly {
+		if limits.NarrowOnly != "" {
 			return Credential{}, onlyNarrow.On(field)
 		}
 		return Credential{}, otherwise.On(field)

@@ -122,15 +122,11 @@ var errNotYours = fault.New(fault.AccessDenied,
 	"You can make and rotate only your own keys, and those of service members that you manage and whose rights you hold.")
 
 func insert(r *roster.Roster, c Credential) error {
-	var role uuid.UUID
-	if c.Role != nil {
-		role = c.Role.ID
-	}
 	err := r.Tx.Exec(`
 		INSERT INTO credentials (workspace_id, id, kind, name, member_id, client_id, redirect_uri, scopes, level, role_id,
 		    ask_before_send, ask_before_subscribe, created_at, expires_at)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		r.Actor.Workspace.ID, c.ID, c.Kind, c.Name, c.Member.ID, c.Client.ID, c.Client.RedirectURI, joinScopes(c.Scopes), c.Level, db.NullID(role),
+		r.Actor.Workspace.ID, c.ID, c.Kind, c.Name, c.Member.ID, c.Client.ID, c.Client.RedirectURI, access.JoinScopes(c.Scopes), c.Level, c.roleID(),
 		c.Asks.BeforeSend, c.Asks.BeforeSubscribe, db.Now(), c.ExpiresAt).Error
 	if db.IsDuplicate(err) {
 		return fault.New(fault.Duplicate, "This key has been made already, and is shown only once. If you did not copy it, rotate it.")
