@@ -20,6 +20,8 @@ const (
 
 	// unusedClientLifetime is for a registration that no member has approved.
 	unusedClientLifetime = 7 * 24 * time.Hour
+	// maxUnusedClients is how many of those a sweep leaves, since anyone can make them.
+	maxUnusedClients = 10_000
 	// idleClientLifetime is long because clients keep their registration on disk,
 	// and one that has been deleted strands its user on an error page.
 	idleClientLifetime = 12 * credential.IdleLifetime

@@ -124,3 +124,17 @@ func TestSweepTakesOnlyWhatHasExpired(t *testing.T) {
 		}
 	}
 }
+
+func TestAFloodOfRegistrationsIsTrimmedFromTheOldest(t *testing.T) {
+	f := setup(t)
+	pair := f.connect(f.app)
+	f.exec(`INSERT INTO oauth_clients (id, name, redirect_uris, expires_at)
+		SELECT n, 'Flood', '[]', now() + interval '6 days' FROM generate_series(1, 10100) n`)
+	newest := oauthtest.Register(t, f.URL, "Newest", callback)
+	f.check(oauth.Sweep(t.Context(), f.DB))
+	if n := f.count("oauth_clients"); n != 10_001 {
+		t.Errorf("%d clients are left, want 10,000 and the one in use", n)
+	}
+	f.works(f.app.Refresh(pair.RefreshToken))
+	f.connect(newest)
+}
