@@ -29,7 +29,7 @@ func (e *Endpoint) authenticate(x *exchange) (access.Principal, *failure) {
 	case fault.CodeOf(err) == fault.Unauthenticated && p.Credential != nil: // a good token that policy bars
 		return p, e.challenge(x, "invalid_token", err.Error())
 	case fault.CodeOf(err) == fault.Unauthenticated:
-		return p, e.challenge(x, "invalid_token", "The credential is unknown, expired or revoked.")
+		return p, e.challenge(x, "invalid_token", "The credential is unknown, expired or revoked. Sign in with OAuth again, or send another API key.")
 	case err != nil:
 		// Never 401, which would make a client throw away a good credential.
 		return p, e.failed(ctx, "authenticate", err)

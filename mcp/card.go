@@ -59,7 +59,7 @@ func (e *Endpoint) newCard() []byte {
 		Description: "A team's workspace, with exactly the access that a person chose.",
 		Remotes: []cardRemote{{
 			Type: "streamable-http", URL: e.config.URL.JoinPath(Path).String(), Revisions: revisions,
-			Headers: []cardHeader{{Name: "Authorization", Description: "Bearer, a space, and an API key.", IsRequired: true, IsSecret: true}},
+			Headers: []cardHeader{{Name: "Authorization", Description: "Leave it out to sign in with OAuth. Otherwise Bearer, a space, and an API key.", IsSecret: true}},
 		}},
 	}
 	for _, t := range e.catalogue {

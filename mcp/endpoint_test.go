@@ -171,6 +171,9 @@ func TestServerCardIsPublic(t *testing.T) {
 	if card.Version != "1.2.3" || card.Remotes[0].URL != "https://postern.example/mcp" || !strings.Contains(r.Body, `"tasks_list_tasks"`) {
 		t.Errorf("got %s", r.Body)
 	}
+	if !strings.Contains(r.Body, "OAuth") || !strings.Contains(r.Body, `"isRequired":false`) {
+		t.Errorf("the card would have a client ask for a key: %s", r.Body)
+	}
 	if r.Header.Get("Content-Type") != "application/mcp-server-card+json" || r.Header.Get("Access-Control-Allow-Origin") != "*" {
 		t.Errorf("got %v", r.Header)
 	}

@@ -22,16 +22,8 @@ func (h *Handler) explainRoutes(g *echo.Group) {
 	g.POST("/credentials/:id/try/:tool", h.try)
 }
 
-func (h *Handler) explained(c echo.Context) (credential.Credential, error) {
-	id, err := idParam(c, "id")
-	if err != nil {
-		return credential.Credential{}, err
-	}
-	return h.Credentials.Get(c.Request().Context(), principal(c), id)
-}
-
 func (h *Handler) explainPage(c echo.Context) error {
-	explained, err := h.explained(c)
+	explained, err := h.namedCredential(c)
 	if err != nil {
 		return err
 	}
@@ -46,7 +38,7 @@ type trial struct {
 }
 
 func (h *Handler) trial(c echo.Context) (t trial, err error) {
-	if t.credential, err = h.explained(c); err != nil {
+	if t.credential, err = h.namedCredential(c); err != nil {
 		return t, err
 	}
 	if t.as, err = t.credential.ActAs(principal(c)); err != nil {

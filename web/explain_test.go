@@ -153,3 +153,38 @@ func TestOnlyItsOwnMemberTriesACredentialAndOnlyWhileItWorks(t *testing.T) {
 	try(own).Expect(http.StatusOK, "Answer Result")
 	try(own).Expect(http.StatusOK, "over its limit")
 }
+
+func TestActivityTellsATrialFromAClientsOwnCall(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	owner := s.Workspace("acme")
+	id, token := s.Connect(owner, hostedChat, everyRecords)
+	b := browserOf(t, s, owner)
+	explain := b.Get(appsPath).Follow("Explain")
+	expectAt(t, explain, explainPath(id))
+
+	mcptest.New(t, s.MCPURL(), token).Call("write", trialContact).OK()
+	explain.Follow("Try write").Submit("Call for real", webtest.Fields{"arguments": {trialContact}}).Expect(http.StatusOK, "Answer Result")
+	explain.Follow("Try search").Submit("Call", nil).Expect(http.StatusOK, "Answer Result")
+
+	var tried []bool
+	for _, event := range b.Get(activityPath + "?credential=" + id.String()).Texts(".what") {
+		tried = append(tried, strings.Contains(event, "tried by hand"))
+	}
+	if !slices.Equal(tried, []bool{true, true, false}) {
+		t.Errorf("marked as tried, newest first: %v", tried)
+	}
+}
+
+func TestActivityTellsOfACredentialThatPolicyBlocks(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	owner := s.Workspace("acme")
+	id, token := s.Connect(owner, hostedChat, everyRecords)
+	s.SetPolicy(owner, policy.Settings{OnlyListed: true})
+	expectUnauthorised(t, s, token)
+	expectUnauthorised(t, s, token)
+
+	expectTexts(t, browserOf(t, s, owner).Get(activityPath+"?outcome=refused&credential="+id.String()), ".what",
+		"Sent a request that was turned away The workspace's policy blocks this credential.")
+}

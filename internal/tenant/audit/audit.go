@@ -6,6 +6,7 @@ package audit
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -76,7 +77,7 @@ func Append(tx *db.Tx, p access.Principal, change Change) error {
 	if call := callOf(tx.Context()); call != nil {
 		call.touch(change.Objects)
 		e = call.entry(p, nil)
-		change.Objects = e.Objects
+		change.Objects, change.Details = e.Objects, slices.Concat(change.Details, e.Details)
 		tx.AfterCommit(func() { call.recorded = true })
 	}
 	e.Change = change

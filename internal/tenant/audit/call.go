@@ -32,13 +32,20 @@ type Call struct {
 	objects  []string
 	refusal  fault.Code
 	recorded bool
+	trial    bool
 }
 
-type callKey struct{}
+type (
+	callKey  struct{}
+	trialKey struct{}
+)
+
+// AsTrial marks the calls begun under it as a person's, made in a credential's name.
+func AsTrial(ctx context.Context) context.Context { return context.WithValue(ctx, trialKey{}, true) }
 
 // Begin starts the record of a call to the named tool. End it with Log.Finish.
 func Begin(ctx context.Context, tool string) (context.Context, *Call) {
-	call := &Call{tool: tool, started: time.Now()}
+	call := &Call{tool: tool, started: time.Now(), trial: ctx.Value(trialKey{}) != nil}
 	return context.WithValue(ctx, callKey{}, call), call
 }
 
@@ -82,6 +89,9 @@ func (c *Call) entry(p access.Principal, err error) Entry {
 		e.Outcome = Failed
 	case c.refusal != "":
 		e.Outcome, e.Code = Partial, c.refusal
+	}
+	if c.trial {
+		e.Details = append(e.Details, Is("tried by hand", "from Explain")...)
 	}
 	return e
 }
