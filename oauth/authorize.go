@@ -36,17 +36,23 @@ type Request struct {
 
 // Refusal is a fault in an authorisation request that its client is to be told of.
 type Refusal struct { //nolint:errname // it is an answer as much as an error
-	// Address is where to send the browser.
-	Address string
-	code    string
+	Client credential.Client
+	// Address is where to send the browser. Anyone can register one, so unless it is on
+	// Loopback the member must choose to go there, or our name would lead to any site (RFC 9700 4.11.2).
+	Address  string
+	Loopback bool
+	cause    *fosite.RFC6749Error
 }
 
-func (r *Refusal) Error() string { return "the authorisation request was refused with " + r.code }
+// Error is kept short, because it is shown and may quote the request.
+func (r *Refusal) Error() string {
+	return fmt.Sprintf("%s: %.120s", r.cause.ErrorField, describe(r.cause))
+}
 
 // Authorize checks the query of an authorisation request, and stores nothing about it.
 //
 // An unknown client or redirect gives a fault, for a local page. Any other mistake gives a
-// *Refusal. Anyone can register a redirect, so call this only for someone who has signed in (RFC 9700 4.11.2).
+// *Refusal. It may fetch the client's document, so call it only for someone who has signed in.
 func (s *Server) Authorize(ctx context.Context, query url.Values) (*Request, error) {
 	if len(query["client_id"]) != 1 || len(query["redirect_uri"]) > 1 {
 		return nil, fault.New(fault.ValueInvalid, "This link does not name one app and one address to return to. Start again from the app.")
@@ -65,7 +71,7 @@ func (s *Server) Authorize(ctx context.Context, query url.Values) (*Request, err
 	}
 	if r.parsed, err = s.parse(ctx, query, c.forFosite(redirect)); err != nil {
 		if refusal, ok := asRefusal(err); ok {
-			return nil, &Refusal{Address: r.refuse(refusal), code: refusal.ErrorField}
+			return nil, &Refusal{Client: r.Client, Address: r.refuse(refusal), Loopback: r.Client.Identity().Destination == access.Loopback, cause: refusal}
 		}
 		return nil, fmt.Errorf("read an authorisation request: %w", err)
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
@@ -23,7 +24,7 @@ const workspaceParam = "workspace"
 
 func (h *Handler) consentRoutes(e *echo.Echo) {
 	methods := []string{http.MethodGet, http.MethodPost}
-	e.Match(methods, oauth.AuthorizePath, h.consent, h.browser, h.identify, signInAndReturn, h.requireUser)
+	e.Match(methods, oauth.AuthorizePath, h.consent, h.browser, h.identify, signInAndReturn, h.limitCallsOut, h.requireUser)
 }
 
 // signInAndReturn keeps the client's request even if the session ended while the form was open.
@@ -36,11 +37,23 @@ func signInAndReturn(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
+// pathsToConsent begin the routes that someone may pass through before they are signed in to consent.
+var pathsToConsent = []string{"/sign-in", "/sign-up", "/forgot"}
+
+// consentAwaiting returns the request for consent that the visitor is on their way to, or "".
+func consentAwaiting(c echo.Context) string {
+	next := localPath(cmp.Or(c.Request().PostForm.Get("next"), c.QueryParam("next")))
+	if !strings.HasPrefix(next, oauth.AuthorizePath+"?") {
+		return ""
+	}
+	return next
+}
+
 // openToClient is for consent and the pages that lead back to it. Their forms end at the
 // client, and one that opened them in a popup hears of the result through its opener.
 func openToClient(c echo.Context) {
-	next := cmp.Or(c.Request().PostForm.Get("next"), c.QueryParam("next"))
-	if c.Path() == oauth.AuthorizePath || strings.HasPrefix(next, oauth.AuthorizePath+"?") {
+	onTheWay := slices.ContainsFunc(pathsToConsent, func(path string) bool { return strings.HasPrefix(c.Path(), path) })
+	if c.Path() == oauth.AuthorizePath || onTheWay && consentAwaiting(c) != "" {
 		letFormsLeave(c)
 		c.Response().Header().Del(openerPolicy)
 	}
@@ -51,7 +64,7 @@ func (h *Handler) consent(c echo.Context) error {
 	ctx, sent := c.Request().Context(), c.Request().PostForm
 	request, err := h.OAuth.Authorize(ctx, c.QueryParams())
 	if refusal, ok := errors.AsType[*oauth.Refusal](err); ok {
-		return redirect(c, refusal.Address)
+		return h.returnMistake(c, refusal)
 	} else if err != nil {
 		return err
 	}
@@ -88,6 +101,15 @@ func (h *Handler) consent(c echo.Context) error {
 	return h.renderPreviewed(c, status, form, h.grantPreview(proposal.Draft), func(form views.Form, choices views.AccessChoices) templ.Component {
 		return views.Consent(shown, proposal, form, choices)
 	})
+}
+
+// returnMistake takes a faulty request's error to its client: at once on loopback, and otherwise by a button.
+func (h *Handler) returnMistake(c echo.Context, refusal *oauth.Refusal) error {
+	if refusal.Loopback || c.Request().Method == http.MethodPost {
+		return redirect(c, refusal.Address)
+	}
+	shown := views.ConsentRequest{Client: refusal.Client, Address: c.Request().URL.RequestURI()}
+	return h.render(c, http.StatusBadRequest, views.ConsentMistaken(shown, refusal.Error()))
 }
 
 // enterForConsent enters the workspace that the address names, or else the usual one, and links to the others.

@@ -115,7 +115,7 @@ func TestABadRequestForConsentRedirectsOnlyASignedInBrowserToAKnownClient(t *tes
 	b := stayingHome(webtest.NewBrowser(t, s.URL))
 
 	signIn := b.Get(client.AuthorizeURL("code_challenge", "")).Expect(http.StatusOK, "Sign in")
-	back := wayBack(t, signIn.Submit("Sign in", webtest.Fields{"email": {owner.Email}, "password": {owner.Password}}), client)
+	back := wayBack(t, signIn.Submit("Sign in", credentialsOf(owner)).Submit("Return to the app", nil), client)
 	if !strings.Contains(back, "error=invalid_request") {
 		t.Errorf("a request without PKCE leads to %s", back)
 	}

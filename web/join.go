@@ -43,5 +43,5 @@ func (h *Handler) acceptInvitation(c echo.Context) error {
 	if err != nil {
 		return h.retry(c, err, page)
 	}
-	return h.welcome(c, arrival)
+	return h.welcome(c, arrival, "")
 }

@@ -30,7 +30,7 @@ func (h *Handler) setUp(c echo.Context) error {
 	if err != nil {
 		return h.retry(c, err, h.setUpForm(c))
 	}
-	return h.welcome(c, arrival)
+	return h.welcome(c, arrival, consentAwaiting(c))
 }
 
 func (h *Handler) signUpForm(c echo.Context) func(views.Form) templ.Component {
@@ -39,7 +39,7 @@ func (h *Handler) signUpForm(c echo.Context) func(views.Form) templ.Component {
 
 func (h *Handler) signUpPage(c echo.Context) error {
 	if visitOf(c).user != nil {
-		return redirect(c, "/")
+		return redirect(c, localPath(consentAwaiting(c)))
 	}
 	return h.render(c, http.StatusOK, h.signUpForm(c)(views.Form{}))
 }
@@ -49,17 +49,20 @@ func (h *Handler) signUp(c echo.Context) error {
 	if err != nil {
 		return h.retry(c, err, h.signUpForm(c))
 	}
-	return h.welcome(c, arrival)
+	return h.welcome(c, arrival, consentAwaiting(c))
 }
 
 func submittedUser(c echo.Context) account.NewUser {
 	return account.NewUser{Name: c.FormValue("name"), Email: c.FormValue("email"), Password: c.FormValue("password")}
 }
 
-// welcome signs a new user in, and takes them to their workspace.
-func (h *Handler) welcome(c echo.Context, arrival account.Arrival) error {
+// welcome signs a new user in, and takes them to the request for consent that brought them, or else to their workspace.
+func (h *Handler) welcome(c echo.Context, arrival account.Arrival, consent string) error {
 	if err := h.keepSession(c, arrival.Session); err != nil {
 		return err
+	}
+	if consent != "" {
+		return redirect(c, localPath(consent))
 	}
 	return h.arriveAt(c, arrival.Workspace)
 }

@@ -32,6 +32,8 @@ type errand struct {
 	Token     string `json:"token,omitzero"`
 	Workspace string `json:"workspace,omitzero"`
 	Next      string `json:"next,omitzero"`
+	// Keep spares the credentials of an account that is being recovered.
+	Keep bool `json:"keep,omitzero"`
 }
 
 var errNoErrand = fault.New(fault.AccessDenied, "This sign-in has expired, or was started in another browser or tab. Start again.")
@@ -47,7 +49,7 @@ func (h *Handler) requireProvider(next echo.HandlerFunc) echo.HandlerFunc {
 
 // offerWaysIn returns what a page may offer, and lets its forms lead to the provider.
 func (h *Handler) offerWaysIn(c echo.Context) views.WaysIn {
-	ways := views.WaysIn{Passwords: h.Accounts.Passwords(), MailsResets: h.Accounts.MailsResets(), OpenSignUp: h.Accounts.OpenSignUp()}
+	ways := views.WaysIn{Passwords: h.Accounts.Passwords(), MailsResets: h.Accounts.MailsResets(), OpenSignUp: h.Accounts.OpenSignUp(), Consent: consentAwaiting(c)}
 	if h.SSO != nil {
 		ways.Provider = h.SSO.Name
 		letFormsLeave(c)

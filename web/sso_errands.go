@@ -26,7 +26,7 @@ const (
 
 // ssoRoutes gives each page that offers the provider a /sso below its own path.
 func (h *Handler) ssoRoutes(e *echo.Echo) {
-	anyone := []echo.MiddlewareFunc{h.browser, h.requireProvider, h.identify}
+	anyone := []echo.MiddlewareFunc{h.browser, h.requireProvider, h.limitCallsOut, h.identify}
 	e.GET(SSOCallbackPath, h.returnFromProvider, anyone...)
 	e.POST("/sign-in/sso", h.signInThroughProvider, anyone...)
 	e.POST(SetUpPath(":token/sso"), h.setUpThroughProvider, anyone...)
@@ -45,7 +45,7 @@ func (h *Handler) ssoRoutes(e *echo.Echo) {
 func (e errand) origin() string {
 	switch e.Purpose {
 	case toSignUp:
-		return "/sign-up"
+		return views.WaysIn{Consent: e.Next}.Toward("/sign-up")
 	case toSetUp:
 		return SetUpPath(e.Token)
 	case toJoin:
@@ -68,7 +68,7 @@ func (h *Handler) signUpThroughProvider(c echo.Context) error {
 	if err != nil {
 		return h.retry(c, err, h.signUpForm(c))
 	}
-	return h.depart(c, errand{Purpose: toSignUp, Workspace: workspace})
+	return h.depart(c, errand{Purpose: toSignUp, Workspace: workspace, Next: consentAwaiting(c)})
 }
 
 func (h *Handler) setUpThroughProvider(c echo.Context) error {
@@ -94,7 +94,7 @@ func (h *Handler) recoverThroughProvider(c echo.Context) error {
 	if _, err := h.Accounts.CheckReset(c.Request().Context(), c.Param("token")); err != nil {
 		return err
 	}
-	return h.depart(c, errand{Purpose: toRecover, Token: c.Param("token")})
+	return h.depart(c, errand{Purpose: toRecover, Token: c.Param("token"), Keep: submittedReset(c).KeepCredentials})
 }
 
 func (h *Handler) linkProvider(c echo.Context) error {
@@ -135,14 +135,11 @@ func (h *Handler) finishErrand(c echo.Context, e errand, identity sso.Identity) 
 		}
 		return h.done(c, "/account", "Single sign-on is linked.")
 	case toRecover:
-		session, err := h.Accounts.RecoverAs(ctx, e.Token, identity)
+		session, err := h.Accounts.RecoverAs(ctx, account.Reset{Token: e.Token, KeepCredentials: e.Keep}, identity)
 		if err != nil {
 			return err
 		}
-		if err := h.keepSession(c, session); err != nil {
-			return err
-		}
-		return h.done(c, "/", "Single sign-on is linked, and every other browser is signed out.")
+		return h.recovered(c, session, "Single sign-on is linked, and every other browser is signed out.")
 	default:
 		return h.enterAs(c, e, identity)
 	}
@@ -159,7 +156,7 @@ func (h *Handler) enterAs(c echo.Context, e errand, identity sso.Identity) error
 		} else if err != nil {
 			return err
 		}
-		return h.welcome(c, arrival)
+		return h.welcome(c, arrival, e.Next)
 	}
 	if err != nil {
 		return err

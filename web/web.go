@@ -8,10 +8,12 @@ package web
 import (
 	"log/slog"
 	"net/http"
+	"net/netip"
 	"net/url"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/postern-mcp/postern/internal/base/ratelimit"
 	"github.com/postern-mcp/postern/internal/base/sso"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
@@ -45,8 +47,11 @@ type Handler struct {
 	MCP         *mcp.Endpoint
 	// SSO is nil without single sign-on.
 	SSO *sso.Provider
+	// RateLimit is the requests a minute from each network for consent and single sign-on, or 0 for no limit.
+	RateLimit int
 
-	origins *http.CrossOriginProtection
+	callsOut *ratelimit.Limiter[netip.Prefix]
+	origins  *http.CrossOriginProtection
 	// uploads are the routes that read their own bodies.
 	uploads map[string]bool
 }
@@ -54,6 +59,7 @@ type Handler struct {
 // Mount adds the pages and their assets to e. Other routes of e are left as they are.
 func (h *Handler) Mount(e *echo.Echo) error {
 	h.origins, h.uploads = http.NewCrossOriginProtection(), map[string]bool{}
+	h.callsOut = ratelimit.New[netip.Prefix](h.RateLimit)
 	// A proxy may change the Host that an Origin is otherwise compared with.
 	if err := h.origins.AddTrustedOrigin(h.link("")); err != nil {
 		return err

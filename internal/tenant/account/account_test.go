@@ -196,7 +196,7 @@ func TestFurnishRunsInsideTheNewWorkspace(t *testing.T) {
 	}
 	_, err = f.Accounts.SignIn(t.Context(), account.Attempt{Email: "new@sample.example"})
 	expect(t, "sign in before choosing a password", err, fault.Unauthenticated)
-	_, err = f.Accounts.ResetPassword(t.Context(), founded.ResetToken, password)
+	_, err = f.Accounts.ResetPassword(t.Context(), account.Reset{Token: founded.ResetToken}, password)
 	expect(t, "choose a password", err, "")
 
 	failure = errors.New("no furniture")

@@ -105,13 +105,13 @@ func (s *Service) Unlink(ctx context.Context, user User, password string) (Sessi
 }
 
 // RecoverAs is ResetPassword for single sign-on: it makes identity the user's only way in.
-func (s *Service) RecoverAs(ctx context.Context, token string, identity sso.Identity) (Session, error) {
-	user, err := s.CheckReset(ctx, token)
+func (s *Service) RecoverAs(ctx context.Context, reset Reset, identity sso.Identity) (Session, error) {
+	user, err := s.CheckReset(ctx, reset.Token)
 	if err != nil {
 		return Session{}, err
 	}
 	return unscoped(ctx, s, func(tx *db.Tx) (Session, error) {
-		if err := reclaim(tx, token, user); err != nil {
+		if err := reclaim(tx, reset, user); err != nil {
 			return Session{}, err
 		}
 		if err := insertIdentity(tx, user, identity); err != nil {

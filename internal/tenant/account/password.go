@@ -67,39 +67,6 @@ func (s *Service) confirm(ctx context.Context, user User, password string) (stor
 	return stored, err
 }
 
-// CheckReset returns whose password a reset link would set, or NOT_FOUND.
-func (s *Service) CheckReset(ctx context.Context, token string) (User, error) {
-	return unscoped(ctx, s, func(tx *db.Tx) (User, error) { return resetToken.holder(tx, token) })
-}
-
-// ResetPassword spends a reset link, ends every session of its user, unlinks
-// single sign-on, and starts a new session.
-func (s *Service) ResetPassword(ctx context.Context, token, password string) (Session, error) {
-	user, err := s.CheckReset(ctx, token)
-	if err != nil {
-		return Session{}, err
-	}
-	hash, err := s.hashNewPassword(ctx, password)
-	if err != nil {
-		return Session{}, err
-	}
-	return unscoped(ctx, s, func(tx *db.Tx) (Session, error) {
-		if err := reclaim(tx, token, user); err != nil {
-			return Session{}, err
-		}
-		return setPassword(tx, user, hash, "password.reset")
-	})
-}
-
-// reclaim spends a reset link. Whoever had the account before, perhaps by
-// making it under another's address, must not keep a way in through a provider.
-func reclaim(tx *db.Tx, token string, user User) error {
-	if err := resetToken.spend(tx, token, user); err != nil {
-		return err
-	}
-	return unlink(tx, user)
-}
-
 func setPassword(tx *db.Tx, user User, hash, action string) (Session, error) {
 	if err := tx.Exec(`UPDATE users SET password_hash = ? WHERE id = ?`, hash, user.ID).Error; err != nil {
 		return Session{}, fmt.Errorf("set a password: %w", err)

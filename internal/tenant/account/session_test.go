@@ -160,7 +160,7 @@ func TestAResetLinkWorksOnce(t *testing.T) {
 	earlier, _ := f.Accounts.Operator().IssueReset(ctx, ada.Email)
 	link, _ := f.Accounts.Operator().IssueReset(ctx, ada.Email)
 	reset := func(token, password string) error {
-		_, err := f.Accounts.ResetPassword(ctx, token, password)
+		_, err := f.Accounts.ResetPassword(ctx, account.Reset{Token: token}, password)
 		return err
 	}
 

@@ -13,11 +13,12 @@ import (
 
 // How long each kind of token lasts.
 const (
-	SessionLifetime    = 30 * 24 * time.Hour
-	BrowserLifetime    = 365 * 24 * time.Hour
-	LinkLifetime       = 24 * time.Hour // set-up and reset links
-	InvitationLifetime = 7 * 24 * time.Hour
-	ProviderLifetime   = 15 * time.Minute // a visit to the single sign-on provider
+	SessionLifetime     = 30 * 24 * time.Hour
+	BrowserLifetime     = 365 * 24 * time.Hour
+	LinkLifetime        = 24 * time.Hour // set-up and reset links
+	MailedResetLifetime = time.Hour
+	InvitationLifetime  = 7 * 24 * time.Hour
+	ProviderLifetime    = 15 * time.Minute // a visit to the single sign-on provider
 )
 
 // tokenKind is one kind of row in user_tokens.
@@ -37,7 +38,7 @@ var (
 	resetToken   = tokenKind{"pstn_reset_", LinkLifetime, errDeadLink}
 	setUpToken   = tokenKind{"pstn_setup_", LinkLifetime, errDeadLink}
 
-	mailedResetToken = tokenKind{resetToken.prefix, time.Hour, errDeadLink}
+	mailedResetToken = tokenKind{resetToken.prefix, MailedResetLifetime, errDeadLink}
 	linkTicket       = tokenKind{"pstn_link_", ProviderLifetime, fault.New(fault.AccessDenied, "Nothing was linked. Start again from your account page.")}
 )
 
