@@ -33,7 +33,8 @@ const authProvider = {
   },
 };
 
-// The first request of a listing, and the status of its answer. After a 401 the client tries others.
+// The first request since the last listing, and the status of its answer. After a 401 the client tries
+// others, and its stream may reconnect and meet the 401 before the next listing does.
 let wire;
 const newClient = () => new Client({ name: "assistant", version: "1" });
 const newTransport = () =>
@@ -41,7 +42,7 @@ const newTransport = () =>
     authProvider,
     async fetch(url, init) {
       const response = await fetch(url, init);
-      if (String(url) === endpoint.href && init.method === "POST") {
+      if (String(url) === endpoint.href) {
         wire ??= { authorization: new Headers(init.headers).get("authorization"), status: response.status };
       }
       return response;
@@ -57,13 +58,14 @@ const [request] = await once(callback, "request");
 await turnedAway.finishAuth(new URL(request.url, redirectUrl).searchParams);
 const client = newClient();
 await client.connect(newTransport());
+wire = undefined;
 
 for await (const _ of createInterface({ input: process.stdin })) {
-  wire = undefined;
   const { tools } = await client.listTools().catch((error) => {
     assert.ok(error instanceof UnauthorizedError, error);
     return { tools: [] };
   });
   say({ ...wire, tools: tools.map((tool) => tool.name), consent: kept.consent });
+  wire = undefined;
 }
 process.exit();
