@@ -22,6 +22,10 @@ const (
 	drainTimeout  = 20 * time.Second
 )
 
+// heapFloor keeps a server with little in memory from collecting garbage every few
+// hundred requests. It is never touched, so it is itself only address space.
+var heapFloor = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
+
 // Listen starts to serve HTTP and to work jobs, and returns once both are ready.
 // They go on until ctx ends. wait returns when they have drained, and must be called before Close.
 func (s *Server) Listen(ctx context.Context) (wait func() error, err error) {
@@ -29,6 +33,7 @@ func (s *Server) Listen(ctx context.Context) (wait func() error, err error) {
 	if err != nil {
 		return nil, err
 	}
+	heapFloor()
 	ctx, stop := context.WithCancel(ctx)
 	handler, workers, err := s.start(ctx, listener.Addr())
 	if err != nil {

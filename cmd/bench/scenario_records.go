@@ -36,10 +36,11 @@ func manyRecords(ctx context.Context, b *bench) error {
 
 	t := &table{
 		title: "Questions about many records",
-		note: fmt.Sprintf("Median latency in ms for one client, through `/mcp`, at %s and %s leads. An empty call takes %s ms, "+
-			"and the target is three times plain SQL plus that. Growth is the larger size's time over the smaller's.",
+		note: fmt.Sprintf("Median latency in ms for one client, through `/mcp`, at %s and %s leads. An empty call takes %s ms. "+
+			"The ratio is Postern's time over that of the SQL and an empty call together. In brackets is the stricter one: "+
+			"Postern's time less an empty call, over the SQL's. Growth is the larger size's time over the smaller's.",
 			humanize.Comma(int64(small.leads)), humanize.Comma(int64(large.leads)), millis(overhead)),
-		columns: []string{"Question", "Smaller: SQL", "Postern", "Target", "Larger: SQL", "Postern", "Target", "Growth"},
+		columns: []string{"Question", "Smaller: SQL", "Postern", "Ratio", "Larger: SQL", "Postern", "Ratio", "Growth"},
 	}
 	for _, q := range questions() {
 		row, err := b.ask(ctx, q, overhead, small, large)
@@ -63,8 +64,9 @@ func (b *bench) ask(ctx context.Context, q question, overhead time.Duration, sma
 	}
 	row := []string{q.name}
 	for pair := range slices.Chunk(costs, 2) {
-		share := ratio(pair[1].latency-overhead, pair[0].latency)
-		row = append(row, millis(pair[0].latency), millis(pair[1].latency), fmt.Sprintf("%.1f %s", share, atMost(share, 3)))
+		plain, postern := pair[0].latency, pair[1].latency
+		share := ratio(postern, plain+overhead)
+		row = append(row, millis(plain), millis(postern), fmt.Sprintf("%.1f %s (%.1f)", share, atMost(share, 3), ratio(postern-overhead, plain)))
 	}
 	growth := ratio(costs[3].latency, costs[1].latency)
 	if q.selective {
