@@ -55,6 +55,7 @@ func (h *Handler) workspaceRoutes(g *echo.Group) {
 	h.recordRoutes(g)
 	h.driveRoutes(g)
 	h.importRoutes(g)
+	h.schemaRoutes(g)
 	h.memoryRoutes(g)
 	h.memberRoutes(g)
 	h.roleRoutes(g)

@@ -66,7 +66,7 @@ func TestSidebarFollowsRightsFromTheNextRequest(t *testing.T) {
 	owner := s.Workspace("acme")
 	member := s.Member(owner, access.AdminRole)
 	b := browserOf(t, s, member)
-	expectTexts(t, b.Get("/"), "#sidebar nav a", "Home", "Memory", "Contacts", "Companies", "Deals", "Members", "Roles", "Connected apps", "API keys", "Activity", "Policy")
+	expectTexts(t, b.Get("/"), "#sidebar nav a", "Home", "Memory", "Schema", "Contacts", "Companies", "Deals", "Members", "Roles", "Connected apps", "API keys", "Activity", "Policy")
 
 	dealsOnly := s.Role(owner, access.Rights{Objects: map[string][]access.Action{"deals": {access.Read}}})
 	if err := s.Accounts.ChangeRole(t.Context(), owner.Principal, member.Member.ID, dealsOnly); err != nil {

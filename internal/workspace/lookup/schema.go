@@ -18,6 +18,8 @@ type objectResult struct {
 	// Actions are those that the caller may perform on its records.
 	Actions    []access.Action    `json:"actions"`
 	Attributes []record.Attribute `json:"attributes,omitempty"`
+	// Folders are those that init_structure makes.
+	Folders []string `json:"folders,omitempty"`
 }
 
 type objectsResult struct {
@@ -46,7 +48,7 @@ func (rd *reading) schema(ctx context.Context, asked ref.Ref) (jsontext.Value, e
 		return whole, nil
 	}
 	for i := range all.Objects {
-		all.Objects[i].Attributes = nil
+		all.Objects[i].Attributes, all.Objects[i].Folders = nil, nil
 	}
 	all.Note = "The attributes are left out, to keep the result small. Read an object's ref for them."
 	return encode(all), nil
@@ -54,7 +56,7 @@ func (rd *reading) schema(ctx context.Context, asked ref.Ref) (jsontext.Value, e
 
 func describe(p access.Principal, object *record.Object) objectResult {
 	result := objectResult{
-		Ref: ref.Ref{Kind: ref.Schema, Name: object.Name}, Object: object.Name, Label: object.Label,
+		Ref: ref.Ref{Kind: ref.Schema, Name: object.Name}, Object: object.Name, Label: object.Label, Folders: object.Folders,
 		Actions: slices.DeleteFunc(access.Actions(), func(action access.Action) bool { return !p.Can(action, object.Name) }),
 	}
 	for _, a := range object.Attributes {

@@ -147,7 +147,10 @@ func (al *alteration) convert(old, a *Attribute) error {
 }
 
 func (al *alteration) convertValues(old, a *Attribute, store func([]*row) error) error {
-	blocked := &BlockedError{Refusal: fault.New(fault.Conflict, "%s keeps its type, because the new one cannot hold some values exactly as they are. Change them first.", a.Label)}
+	blocked := &BlockedError{
+		Object:  al.object.Name,
+		Refusal: fault.New(fault.Conflict, "%s keeps its type, because the new one cannot hold some values exactly as they are. Change them first.", a.Label),
+	}
 	err := al.walk(old.hasValue(), func(rows []*row) error {
 		for _, r := range rows {
 			if value := converted(old, a, r.data[a.Name]); value != nil {

@@ -18,6 +18,7 @@ const (
 // BlockedError refuses a change of schema, and names the first of the records in its way.
 type BlockedError struct {
 	Refusal *fault.Error
+	Object  string
 	Records []Obstacle
 	Total   int
 }
@@ -51,7 +52,7 @@ func (e *BlockedError) show(r *row, a *Attribute) {
 
 // refuseAny returns refusal, with the records, if any outside the trash has keys that meet a condition.
 func (al *alteration) refuseAny(a *Attribute, where, order string, refusal *fault.Error) error {
-	blocked := &BlockedError{Refusal: refusal}
+	blocked := &BlockedError{Refusal: refusal, Object: al.object.Name}
 	sql := fmt.Sprintf(`SELECT %s, w.total FROM (SELECT id, %s AS place, count(*) OVER () AS total FROM %s WHERE NOT trashed AND %s ORDER BY place, id LIMIT %d) w %s ORDER BY w.place, w.id`,
 		rowColumns, order, al.object.keyTable(), where, shownObstacles, recordWithID)
 	err := al.tx.Batch(func(batch *pgx.Batch) {
