@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -156,6 +157,10 @@ func seed(t *testing.T, s *servertest.Server) (ours, theirs sampleWorkspace) {
 	t.Helper()
 	made, err := demo.Seed(t.Context(), demo.Services{Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Documents: s.Documents, Memory: s.Memory})
 	check(t, err)
+	// Or extraction would change the rows while they are being compared.
+	check(t, s.DB.Unscoped(t.Context(), func(tx *db.Tx) error {
+		return errors.Join(tx.Exec(`SELECT FROM documents FOR UPDATE`).Error, tx.Exec(`UPDATE files SET content_status = 'no_text'`).Error)
+	}))
 	owner, err := s.Credentials.Authenticate(t.Context(), made[0].Key)
 	check(t, err)
 	return sampleWorkspace{owner.Workspace.ID, made[0].Key}, sampleWorkspace{key: made[1].Key}

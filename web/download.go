@@ -89,7 +89,7 @@ func (h *Handler) downloadFile(c echo.Context) error {
 func sendFile(c echo.Context, file document.Opened) error {
 	header := c.Response().Header()
 	header.Set("Content-Type", echo.MIMEOctetStream)
-	if slices.Contains(inertTypes, file.File.Type) {
+	if bare, _, _ := strings.Cut(file.File.Type, ";"); slices.Contains(inertTypes, bare) {
 		header.Set("Content-Type", file.File.Type)
 	}
 	header.Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": file.File.Name}))

@@ -67,7 +67,7 @@ func (p *Page) entries(form *goquery.Selection, fields Fields, files []File) []e
 		given[name] = entriesOf(name, values)
 	}
 	for _, file := range files {
-		given[file.Field] = []entry{{file.Field, file.Name, file.Content}}
+		given[file.Field] = append(given[file.Field], entry{file.Field, file.Name, file.Content})
 	}
 
 	var entries []entry

@@ -29,7 +29,7 @@ var typeOfEnding = map[string]string{
 // typeOf settles a file's media type from its name, what its sender says and its first bytes.
 // It refuses a file that plainly is not the PDF or Word file that it claims to be.
 func typeOf(name, claimed string, start []byte) (string, error) {
-	claimed, _, _ = mime.ParseMediaType(claimed)
+	claimed, parameters, _ := mime.ParseMediaType(claimed)
 	if known, ok := typeOfEnding[strings.ToLower(path.Ext(name))]; ok {
 		claimed = known
 	}
@@ -43,6 +43,9 @@ func typeOf(name, claimed string, start []byte) (string, error) {
 		return "", errNotWhatItClaims("Word file")
 	case claimed == typeUnknown || !strings.Contains(claimed, "/") || len(claimed) > maxTypeBytes:
 		claimed, _, _ = strings.Cut(mimetype.Detect(start).String(), ";")
+	}
+	if charset := parameters["charset"]; charset != "" && len(charset) <= maxTypeBytes { // the text cannot be read without it
+		return mime.FormatMediaType(claimed, map[string]string{"charset": charset}), nil
 	}
 	return claimed, nil
 }

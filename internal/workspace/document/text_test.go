@@ -53,6 +53,17 @@ func TestTheWorkerExtractsTextOrSaysWhyNot(t *testing.T) {
 	}
 }
 
+func TestADeclaredEncodingIsUsed(t *testing.T) {
+	t.Parallel()
+	f := setup(t)
+	var entry document.Entry
+	f.call(`organize {"action":"attach","target":%q,"file":{"filename":"a.txt","mime_type":"text/plain; charset=ISO-8859-1","data_base64":"R3L232U="}}`, f.deal).Into(&entry)
+	f.extract(entry.Files[0].ID.String())
+	if got := f.read(entry.ID.String()); got.Text != "Größe" {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestTheLastFailedAttemptEndsTheWait(t *testing.T) {
 	t.Parallel()
 	f := setup(t)
