@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// listedPages is the most pages in one answer to memory:*.
-	listedPages = 100
+	// listedPages is the most pages in one answer to memory:*, which starts every conversation.
+	listedPages = 50
 	// pageExcerptBytes is how much of the workspace's page, and of the member's, memory:* shows.
 	pageExcerptBytes = budget / 3
 	// A record shows its newest entries up to these bounds, which always let one through.

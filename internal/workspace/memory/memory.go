@@ -44,21 +44,19 @@ func New(database *db.DB, records *record.Service) *Service {
 	return &Service{db: database, records: records}
 }
 
-// sight is a workspace's objects, by whether one principal may read them.
+// sight is the objects that one principal may read.
 type sight struct {
-	names            map[uuid.UUID]string
-	readable, hidden []uuid.UUID
+	names    map[uuid.UUID]string
+	readable []uuid.UUID
 }
 
 func (s *Service) sightOf(ctx context.Context, p access.Principal, reads func(object string) bool) (sight, error) {
 	objects, err := s.records.Objects(ctx, access.Operator(p.Workspace))
 	// A nil slice would reach Postgres as NULL.
-	seen := sight{names: map[uuid.UUID]string{}, readable: []uuid.UUID{}, hidden: []uuid.UUID{}}
+	seen := sight{names: map[uuid.UUID]string{}, readable: []uuid.UUID{}}
 	for _, object := range objects {
 		if reads(object.Name) {
 			seen.names[object.ID], seen.readable = object.Name, append(seen.readable, object.ID)
-		} else {
-			seen.hidden = append(seen.hidden, object.ID)
 		}
 	}
 	return seen, err

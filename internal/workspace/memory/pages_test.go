@@ -135,6 +135,19 @@ func TestARecordsMemoryFollowsTheRecord(t *testing.T) {
 	f.same("stored", f.stored(), "Added since")
 }
 
+func TestARemovedObjectHidesItsRecordsMemory(t *testing.T) {
+	f := setup(t)
+	deal, a := f.create("deals", "Locks"), f.owner.assistant
+	f.add(f.owner, memory.RecordPage(deal.ID), "Zebra terms")
+	a.propose(proposal{Learning: "Closes soon", Record: deal.String()})
+
+	f.check(f.Records.RemoveObject(t.Context(), f.owner.Principal, "deals"))
+	f.lacks("with the object removed", a.everything(deal, "zebra")+f.owner.review().Body, "Zebra", "Locks", "Closes soon")
+	f.check(f.Records.RestoreObject(t.Context(), f.owner.Principal, "deals"))
+	f.same("restored", a.search(`"query":"zebra"`), "memory:"+deal.String())
+	f.same("the queue", f.owner.queue(), "Closes soon")
+}
+
 // readAll follows the cursor, and checks that every answer stays within what clients show.
 func (f fixture) readAll(args readArgs) (parts []shownPage) {
 	f.t.Helper()

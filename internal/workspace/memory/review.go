@@ -3,6 +3,7 @@ package memory
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -45,7 +46,7 @@ JOIN members m ON m.workspace_id = $1 AND m.id = q.member_id
 JOIN credentials c ON c.workspace_id = $1 AND c.id = q.credential_id
 LEFT JOIN LATERAL (SELECT title, object_id FROM records WHERE workspace_id = $1 AND id = q.record_id AND trashed_at IS NULL LIMIT 1) r ON true
 WHERE q.workspace_id = $1 AND q.expires_at > now() AND (q.record_id IS NULL OR r.object_id = ANY ($4))
-AND CASE WHEN q.passed_on THEN $3::boolean WHEN m.user_id IS NULL THEN $3 AND NOT q.sources && $5 ELSE q.member_id = $2 END`
+AND CASE WHEN q.passed_on THEN $3::boolean WHEN m.user_id IS NULL THEN $3 AND ($5 OR q.sources <@ $4) ELSE q.member_id = $2 END`
 
 // reviewer is a person, with what reviewable needs to know of them.
 type reviewer struct {
@@ -63,7 +64,8 @@ func (s *Service) reviewer(ctx context.Context, p access.Principal) (reviewer, e
 }
 
 func (r reviewer) args(more ...any) []any {
-	return append([]any{r.p.Workspace.ID, r.p.Member.ID, r.p.May(access.ManageMemory), r.readable, r.hidden}, more...)
+	readsAll := slices.Contains(r.p.Rights.Everywhere, access.Read) // also the objects that have been removed since
+	return append([]any{r.p.Workspace.ID, r.p.Member.ID, r.p.May(access.ManageMemory), r.readable, readsAll}, more...)
 }
 
 // Waiting counts the proposals that p may decide.

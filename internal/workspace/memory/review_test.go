@@ -111,7 +111,10 @@ func TestAProposalIsItsMembersUntilTheyPassItOn(t *testing.T) {
 
 func TestAServicesProposalGoesToManagersWhoCanReadAllThatItCould(t *testing.T) {
 	f := setup(t)
-	narrow, member := f.join(f.contactsOnly(access.ManageMemory)), f.join("member")
+	allButDeals := access.Rights{
+		Objects: map[string][]access.Action{"contacts": {access.Read}, "companies": {access.Read}}, Permissions: []access.Permission{access.ManageMemory},
+	}
+	narrow, member := f.join(f.Role(f.owner.User, allButDeals)), f.join("member")
 	for _, role := range []string{"member", f.contactsOnly()} {
 		service, err := f.Accounts.AddServiceMember(t.Context(), f.owner.Principal, "Bot "+role, role)
 		f.check(err)
@@ -119,9 +122,14 @@ func TestAServicesProposalGoesToManagersWhoCanReadAllThatItCould(t *testing.T) {
 		f.check(err)
 		f.using(key.Token).propose(proposal{Learning: fmt.Sprint("Knows deals: ", role == "member")})
 	}
-	f.same("the owner's queue", f.owner.queue(), "Knows deals: true", "Knows deals: false")
-	f.same("a narrow manager's", narrow.queue(), "Knows deals: false")
-	f.same("a member's", member.queue())
+	expect := func() {
+		f.same("the owner's queue", f.owner.queue(), "Knows deals: true", "Knows deals: false")
+		f.same("a narrow manager's", narrow.queue(), "Knows deals: false")
+		f.same("a member's", member.queue())
+	}
+	expect()
+	f.check(f.Records.RemoveObject(t.Context(), f.owner.Principal, "deals"))
+	expect()
 }
 
 func TestProposalsAreBoundedAndRepeatsAreOne(t *testing.T) {
