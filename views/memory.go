@@ -14,9 +14,10 @@ import (
 )
 
 const (
-	// MemoryPagesListed and ProposalsListed are the lengths of one page of each list.
+	// MemoryPagesListed is the length of one page of the index.
 	MemoryPagesListed = 50
-	ProposalsListed   = memory.MaxPendingPerCredential
+	// ProposalsListed lets one page hold all of a flood from one client.
+	ProposalsListed = memory.MaxPendingPerCredential
 	// ToManagers is chosen in place of a page to pass a proposal on.
 	ToManagers = "managers"
 

@@ -224,11 +224,11 @@ func (a assistant) search(arguments string) (ids []string) {
 	}
 }
 
-// everything returns the answers to every way of asking for memory, about one record and one word.
-func (a assistant) everything(about ref.Ref, word string) string {
+// everything returns the answers to every way of asking for memory, about one record and the word zebra.
+func (a assistant) everything(about ref.Ref) string {
 	references := []string{"memory:*", "memory:workspace", "memory:me", "memory:" + about.String(), about.String()}
 	return a.Call("read", readArgs{Refs: references, Include: []string{"memory"}}).Body +
-		a.Call("search", fmt.Sprintf(`{"query":%q}`, word)).Body +
-		a.Call("search", fmt.Sprintf(`{"query":%q,"kinds":["memory"]}`, word)).Body +
+		a.Call("search", `{"query":"zebra"}`).Body +
+		a.Call("search", `{"query":"zebra","kinds":["memory"]}`).Body +
 		a.Request("server/discover", nil).Body
 }

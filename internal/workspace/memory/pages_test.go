@@ -45,7 +45,7 @@ func TestAMembersPageIsTheirsAlone(t *testing.T) {
 	f.same("their own list", viewer.assistant.page("memory:*").Pages[0].texts(), "Zebra mornings")
 
 	for _, other := range []assistant{f.owner.assistant, f.using(f.Key(f.Workspace("globex")).Token)} {
-		f.lacks("another's assistant", other.everything(deal, "zebra"), "Zebra")
+		f.lacks("another's assistant", other.everything(deal), "Zebra")
 	}
 	f.refused(f.owner.assistant.read("memory:user:"+viewer.Member.ID.String()), fault.ReferenceInvalid)
 	entry := page.Find("details form").AttrOr("action", "")
@@ -93,7 +93,7 @@ func TestEachPageAnswersToItsOwnRight(t *testing.T) {
 	f.lacks("the narrow member's index", narrow.browser.Get(indexPath).Expect(http.StatusOK, "pricing").Body, "Harbour", deal.ID.String())
 	for _, a := range []assistant{narrow.assistant, f.using(f.NarrowedKey(f.owner.User, f.contactsOnly()).Token)} {
 		f.same("the list", a.pages(), "memory:workspace", "memory:topic:pricing")
-		f.lacks("a role without deals", a.everything(deal, "zebra"), "Zebra", "Harbour", "deals")
+		f.lacks("a role without deals", a.everything(deal), "Zebra", "Harbour", "deals")
 		if hidden, missing := a.read("memory:"+deal.String()), a.read("memory:record:"+uuid.NewString()); hidden.Refusal() != missing.Refusal() {
 			t.Errorf("a hidden record gives %s, and a missing one %s", hidden.Body, missing.Body)
 		}
@@ -108,7 +108,7 @@ func TestARecordsMemoryFollowsTheRecord(t *testing.T) {
 	a.propose(proposal{Learning: "Likes tea", Record: twin.String()})
 
 	a.Call("delete", fmt.Sprintf(`{"ref":%q}`, twin)).OK()
-	f.lacks("with the record in the trash", a.everything(twin, "zebra")+f.owner.review().Body, "Zebra", "Likes tea")
+	f.lacks("with the record in the trash", a.everything(twin)+f.owner.review().Body, "Zebra", "Likes tea")
 	a.Call("write", fmt.Sprintf(`{"action":"restore","refs":[%q]}`, twin)).OK()
 	f.same("restored", a.search(`"query":"zebra"`), "memory:"+twin.String())
 
@@ -142,7 +142,7 @@ func TestARemovedObjectHidesItsRecordsMemory(t *testing.T) {
 	a.propose(proposal{Learning: "Closes soon", Record: deal.String()})
 
 	f.check(f.Records.RemoveObject(t.Context(), f.owner.Principal, "deals"))
-	f.lacks("with the object removed", a.everything(deal, "zebra")+f.owner.review().Body, "Zebra", "Locks", "Closes soon")
+	f.lacks("with the object removed", a.everything(deal)+f.owner.review().Body, "Zebra", "Locks", "Closes soon")
 	f.check(f.Records.RestoreObject(t.Context(), f.owner.Principal, "deals"))
 	f.same("restored", a.search(`"query":"zebra"`), "memory:"+deal.String())
 	f.same("the queue", f.owner.queue(), "Closes soon")

@@ -25,7 +25,7 @@ func TestAProposalReachesNoClientUntilAPersonAcceptsIt(t *testing.T) {
 	id := proposer.propose(proposal{Learning: "Zebra terms apply <b>here</b>.", Evidence: "A quagga wrote it.", Record: deal.String()})
 
 	for _, client := range []assistant{proposer, f.owner.assistant, colleague.assistant} {
-		f.lacks("a client", client.everything(deal, "zebra")+client.read("memory:"+id).Body, "Zebra", "quagga")
+		f.lacks("a client", client.everything(deal)+client.read("memory:"+id).Body, "Zebra", "quagga")
 	}
 	p, err := f.Credentials.Authenticate(t.Context(), token)
 	f.check(err)
