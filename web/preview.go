@@ -27,8 +27,5 @@ func (h *Handler) renderPreviewed(c echo.Context, status int, form views.Form,
 	} else {
 		choices.Preview = &p
 	}
-	// These pages alone fetch, to keep their preview live.
-	header := c.Response().Header()
-	header.Set("Content-Security-Policy", header.Get("Content-Security-Policy")+"; connect-src 'self'")
 	return h.render(c, status, page(form, choices))
 }
