@@ -8,7 +8,7 @@ import (
 )
 
 // projects is a custom object with an attribute of every type.
-var projects = record.Object{Name: "projects", Attributes: []*record.Attribute{
+var projects = record.Object{Name: "projects", Folders: []string{"Brief", "Deliverables/Drafts", "Deliverables/Final"}, Attributes: []*record.Attribute{
 	{Name: "name", Type: record.Text, Required: true},
 	{Name: "status", Type: record.Status, Options: []string{"planned", "in progress", "on hold", "done"}},
 	{Name: "company", Type: record.Relation, Target: "companies"},

@@ -18,7 +18,7 @@ const (
 	MaxObjects     = 50
 	MaxAttributes  = 100
 	MaxOptions     = 250
-	MaxFolders     = 50
+	MaxFolders     = 40
 	maxFolderDepth = 5
 	maxNameLength  = 40
 	maxLabelLength = 60
@@ -82,7 +82,7 @@ func checkNaming(name, label string) error {
 
 func isLabel(text string) bool {
 	return text != "" && text == strings.TrimSpace(text) && utf8.ValidString(text) &&
-		utf8.RuneCountInString(text) <= maxLabelLength && !strings.ContainsFunc(text, unicode.IsControl)
+		utf8.RuneCountInString(text) <= maxLabelLength && !strings.ContainsFunc(text, func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) })
 }
 
 // checkAttribute checks one of o's attributes, which p is about to save.
