@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
+	"github.com/postern-mcp/postern/internal/workspace/transfer"
 	"github.com/postern-mcp/postern/server/servertest"
 	"github.com/postern-mcp/postern/web/webtest"
 )
@@ -78,9 +80,20 @@ func TestEditingInChromium(t *testing.T) {
 	if c.PressEnter(); c.Text(".pagination") != "1 record" || c.Text(".picked") != "Dockside" {
 		t.Errorf("the filter found: %s", c.Text("main"))
 	}
+	c.Fill("#op1", "any_of") // it needs other controls, which come without a press of Apply
+	c.Do(chromedp.WaitVisible(chromedp.CSS("[name=v1][type=checkbox]:checked")))
 	c.Open("/w/acme/objects/companies/trash")
 	c.Screenshot("trash")
 
 	c.DisableScripts()
 	saveUntouched("2026-07-01T13:15", "UTC")
+
+	// The page of a long import moves on by itself.
+	b := browserOf(t, s, owner)
+	file := "name\nAnvils\n" + strings.Repeat(strings.Repeat(" ", 1023)+"\n", transfer.SmallBytes/1024)
+	whileWritesWait(t, s, func() {
+		c.Open(uploadCSV(b, importDealsPath, file).URL.Path)
+		c.Do(chromedp.WaitVisible(chromedp.CSS(".transfer-progress")))
+	})
+	c.Do(chromedp.WaitVisible(chromedp.CSS("[name=confirm]")))
 }
