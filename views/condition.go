@@ -131,9 +131,13 @@ func (c Condition) operands() operandCount {
 	}
 }
 
-func (c Condition) is(operators ...record.Operator) bool { return slices.Contains(operators, c.operator) }
+func (c Condition) is(operators ...record.Operator) bool {
+	return slices.Contains(operators, c.operator)
+}
 
-func (c Condition) asksForSame() bool { return c.is(record.Is, record.IsNot, record.AnyOf, record.NoneOf) }
+func (c Condition) asksForSame() bool {
+	return c.is(record.Is, record.IsNot, record.AnyOf, record.NoneOf)
+}
 
 // picksRecords is false where the condition tests a part of a related record's name.
 func (c Condition) picksRecords() bool { return c.Type == record.Relation && c.asksForSame() }

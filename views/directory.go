@@ -23,7 +23,7 @@ type Directory struct {
 // Members that are held stay among them, even if they have left.
 func (d Directory) options(a *record.Attribute, held []string) []Option {
 	var options []Option
-	switch a.Type { //nolint:exhaustive // the rest have only their Options
+	switch a.Type {
 	case record.Checkbox:
 		return []Option{{Value: "true", Label: "Yes"}, {Value: "false", Label: "No"}}
 	case record.Rating:
@@ -88,4 +88,6 @@ func picked(a *record.Attribute, values []string, many bool) []string {
 }
 
 // typedNames returns the values of a picker that are not yet records.
-func typedNames(values []string) []string { return slices.DeleteFunc(slices.Clone(values), isReference) }
+func typedNames(values []string) []string {
+	return slices.DeleteFunc(slices.Clone(values), isReference)
+}
