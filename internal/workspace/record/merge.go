@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
@@ -218,16 +219,17 @@ func (w *writer) linkingTo(object *Object, relations []*Attribute, target uuid.U
 		return nil, nil
 	}
 	// The trash is asked apart, because the indexes leave it out.
-	sql := `SELECT NULL::uuid WHERE false`
+	var selects []string
 	for _, a := range relations {
 		test := a.Column + ` = $1`
 		if a.Many {
 			test = `$1 = ANY (` + a.Column + `)`
 		}
-		sql += fmt.Sprintf(` UNION SELECT id FROM %s WHERE %s AND NOT trashed UNION SELECT id FROM %[1]s WHERE %[2]s AND trashed AND id <> $1`, object.keyTable(), test)
+		linking := `SELECT id FROM ` + object.keyTable() + ` WHERE ` + test
+		selects = append(selects, linking+` AND NOT trashed`, linking+` AND trashed AND id <> $1`)
 	}
 	err = w.tx.Batch(func(batch *pgx.Batch) {
-		batch.Queue(`SELECT ARRAY(`+sql+` ORDER BY 1)`, target).QueryRow(func(row pgx.Row) error { return row.Scan(&ids) })
+		batch.Queue(`SELECT ARRAY(`+strings.Join(selects, " UNION ")+` ORDER BY 1)`, target).QueryRow(func(row pgx.Row) error { return row.Scan(&ids) })
 	})
 	return ids, err
 }

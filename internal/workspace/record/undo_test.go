@@ -294,3 +294,45 @@ func TestUndoingAnImportOfManyChunksHandsUniqueValuesBack(t *testing.T) {
 		t.Errorf("undoing the undo did %+v", done.Tally)
 	}
 }
+
+func TestUndoAndMergeCopeWithAChangedSchema(t *testing.T) {
+	t.Parallel()
+	f, ctx := setup(t), t.Context()
+	key, all := f.assistant()
+	at := func(attribute string) record.Path { return record.Path{Object: "things", Attribute: attribute} }
+	thing := f.create("things", `{"name":"One","text":"old","number":7,"status":"new","select":"a"}`)
+	f.check(f.update(key, thing, `{"text":"wrong","number":8,"phone":"555","status":"done","select":"b"}`))
+	f.check(f.records.RemoveAttribute(ctx, f.owner, at("text")))
+	f.check(f.records.RemoveOption(ctx, f.owner, at("status"), "new", ""))
+	f.check(f.records.RenameOption(ctx, f.owner, at("select"), "a", "alpha"))
+	f.check(f.records.ConvertAttribute(ctx, f.owner, at("number"), record.Shape{Type: record.Text}))
+	f.check(f.records.ChangeAttribute(ctx, f.owner, at("phone"), record.Settings{Label: "Phone", Required: true}))
+
+	done := f.undo(f.owner, all)
+	expectSnags(t, done, "One phone: required", "One status: invalid")
+	f.expectShown(thing, "One|7|555|done|alpha")
+	if !done.Blocked.First[0].Lost {
+		t.Error("the removed attribute goes unmentioned")
+	}
+	if got, want := f.told(f.owner, thing, 2, 1)[0], `2  by "owner" via "Test key" number:7>8 phone:>555 status:new>done select:alpha>b`; got != want {
+		t.Errorf("history tells %s, want %s", got, want)
+	}
+
+	// Links move even where they are out of sight, so that they are right when they come back.
+	into, from := f.create("companies", `{"name":"Kept"}`), f.create("companies", `{"name":"Duplicate"}`)
+	deal := f.create("deals", `{"name":"Deal","company":"Duplicate"}`)
+	hidden := func(work func()) {
+		f.check(f.records.RemoveObject(ctx, f.owner, "deals"))
+		work()
+		f.check(f.records.RestoreObject(ctx, f.owner, "deals"))
+	}
+	var merged record.Undo
+	hidden(func() {
+		var err error
+		merged, err = f.merge(f.owner, into, from, nil)
+		f.check(err)
+	})
+	f.expectShown(deal, "Deal|Kept")
+	hidden(func() { f.undo(f.owner, merged) })
+	f.expectShown(deal, "Deal|Duplicate")
+}
