@@ -1576,6 +1576,10 @@ func ImportResult(im Import) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
+				templ_7745c5c3_Err = undoImportLink(im.Result.Batch).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 				return nil
 			})
 			templ_7745c5c3_Err = EmptyState(IconCheck, Count(im.Result.Rows, "row", "rows")+" imported", "The records are ready to search, here and from any client that may read them.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var71), templ_7745c5c3_Buffer)

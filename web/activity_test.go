@@ -84,7 +84,7 @@ func TestActivityTellsEveryCallRefusalAndChangeOfAccess(t *testing.T) {
 		"Tried to call delete The credential may not use this tool.",
 		"Tried to call query The arguments did not fit the tool.",
 		"Called query on Deals",
-		"Created Night ferry in Deals",
+		"Created Night ferry in Deals Undo from here",
 	}
 	squeeze := func(text string) string { return strings.ReplaceAll(text, " ", "") }
 	if got := page.Texts(".what")[:len(want)]; !slices.EqualFunc(got, want, func(a, b string) bool { return squeeze(a) == squeeze(b) }) {

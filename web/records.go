@@ -15,6 +15,7 @@ import (
 const backlinksShown = 10
 
 func (h *Handler) recordRoutes(g *echo.Group) {
+	h.historyRoutes(g)
 	g.GET("/objects/:object", h.recordTable)
 	g.GET("/objects/:object/records/:id", h.recordPage)
 	h.editorRoutes(g)
@@ -55,7 +56,11 @@ func (h *Handler) recordPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.render(c, http.StatusOK, views.Record(r, backlinks, drive, remembered))
+	history, err := h.recentHistory(c, r)
+	if err != nil {
+		return err
+	}
+	return h.render(c, http.StatusOK, views.Record(r, backlinks, drive, remembered, history))
 }
 
 // backlinks returns the records that link to target, for each relation that has any.

@@ -47,7 +47,7 @@ func Seed(ctx context.Context, services Services) ([]Workspace, error) {
 	var workspaces []Workspace
 	for _, firm := range []firm{acme, globex} {
 		s := &seeder{Services: services, firm: firm, made: Workspace{Slug: firm.slug}}
-		for _, step := range []func(context.Context) error{s.addTeam, s.addCustomers, s.addProjects, s.addDocuments, s.addMemory, s.addAutomation} {
+		for _, step := range []func(context.Context) error{s.addTeam, s.addCustomers, s.addProjects, s.addDocuments, s.addMemory, s.addAutomation, s.addMishap} {
 			if err := step(ctx); err != nil {
 				return nil, fmt.Errorf("make the sample workspace %s: %w", firm.slug, err)
 			}
