@@ -1,6 +1,10 @@
 package mcp_test
 
 import (
+	"bytes"
+	"fmt"
+	"io"
+	"net"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
@@ -68,5 +72,24 @@ func TestOfficialConformanceScenarios(t *testing.T) {
 				t.Error("the scenario did not pass")
 			})
 		}
+	}
+}
+
+// It is written on the socket because an HTTP client would trim the header itself.
+func TestAPaddedNameHeaderIsAccepted(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	conn, err := net.Dial("tcp", s.Config.Addr)
+	check(t, err)
+	defer conn.Close()
+	body := `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"search","arguments":{"query":"a"},"_meta":{` +
+		`"io.modelcontextprotocol/protocolVersion":"` + mcptest.Modern + `","io.modelcontextprotocol/clientCapabilities":{}}}}`
+	fmt.Fprintf(conn, "POST /mcp HTTP/1.0\r\nHost: localhost\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n"+
+		"Mcp-Protocol-Version: %s\r\nMcp-Method: tools/call\r\nMcp-Name:   search  \r\n\r\n%s", s.Key(s.Workspace("acme")).Token, len(body), mcptest.Modern, body)
+
+	answer, err := io.ReadAll(conn)
+	check(t, err)
+	if !bytes.Contains(answer, []byte(`"structuredContent":{"hits":[]}`)) {
+		t.Errorf("got %s", answer)
 	}
 }
