@@ -92,6 +92,7 @@ func TestTheProbesFindALeak(t *testing.T) {
 func firstDifference(t *testing.T, client mcptest.Client, declared tool.Tool, ids []sampleID) string {
 	t.Helper()
 	for _, probe := range probesOf(t, declared) {
+		missing := map[string]string{} // the last answer for an id that does not exist, by prefix
 		for _, id := range ids {
 			ask := func(value string) string {
 				r := client.Call(declared.Name, strings.ReplaceAll(probe, `\u0000id`, id.prefix+value))
@@ -100,9 +101,14 @@ func firstDifference(t *testing.T, client mcptest.Client, declared tool.Tool, id
 				}
 				return id.mask(r.Body)
 			}
+			if missing[id.prefix] == "" {
+				missing[id.prefix] = ask(id.twin())
+			}
 			// A call may change what the next one gets, so a difference has to hold on both sides.
-			if missing, actual := ask(id.twin()), ask(id.value); actual != missing && actual != ask(id.twin()) {
-				return fmt.Sprintf("%s with %s\nour id:   %s\nno one's: %s", probe, id.prefix+id.value, actual, missing)
+			if actual := ask(id.value); actual != missing[id.prefix] {
+				if missing[id.prefix] = ask(id.twin()); actual != missing[id.prefix] {
+					return fmt.Sprintf("%s with %s\nour id:   %s\nno one's: %s", probe, id.prefix+id.value, actual, missing[id.prefix])
+				}
 			}
 		}
 	}
@@ -188,8 +194,12 @@ func (w sampleWorkspace) eachTable(t *testing.T, database *db.DB, column, query 
 // rows returns a digest of w's rows in each table.
 func (w sampleWorkspace) rows(t *testing.T, database *db.DB) map[string]string {
 	t.Helper()
-	return w.eachTable(t, database, "workspace_id",
+	digests := w.eachTable(t, database, "workspace_id",
 		`SELECT md5(coalesce(string_agg(t::text, '' ORDER BY t::text), '')) FROM %s t WHERE workspace_id = ?`)
+	// A job derives these at its own pace from audit_entries, which is compared.
+	delete(digests, "public.audit_tallies")
+	delete(digests, "public.audit_marks")
+	return digests
 }
 
 var (
