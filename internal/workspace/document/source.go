@@ -92,7 +92,7 @@ type base64Reader struct{ decoder io.Reader }
 
 func (r base64Reader) Read(into []byte) (int, error) {
 	n, err := r.decoder.Read(into)
-	if err != nil && err != io.EOF { //nolint:errorlint // only a bare EOF is the end of the file
+	if err != nil && err != io.EOF {
 		err = errNotBase64
 	}
 	return n, err
