@@ -2,6 +2,7 @@ package views
 
 import (
 	"context"
+	"maps"
 	"net/url"
 	"strings"
 
@@ -18,9 +19,7 @@ type SchemaForm struct {
 
 // over returns f on top of the values that its page starts with, since only one of the page's forms was sent.
 func (f SchemaForm) over(start url.Values) Form {
-	for name, values := range f.Values {
-		start[name] = values
-	}
+	maps.Copy(start, f.Values)
 	return Form{Values: start, Problem: f.Problem}
 }
 

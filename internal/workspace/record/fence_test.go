@@ -7,10 +7,19 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 )
+
+// signal tells whoever is waiting, if anyone is.
+func signal(waiting chan<- struct{}) {
+	select {
+	case waiting <- struct{}{}:
+	default:
+	}
+}
 
 // Every replica here keeps a principal from before the first change, so nothing but the fence tells it of any.
 func TestWritesAndQueriesComeOutRightWhileTheSchemaChanges(t *testing.T) {
@@ -21,11 +30,13 @@ func TestWritesAndQueriesComeOutRightWhileTheSchemaChanges(t *testing.T) {
 		return fmt.Sprintf(`{"name":%q,"status":%[1]q,"code":"%d"}`, statuses[n%3], n)
 	}
 	var serial, written, read atomic.Int64
+	progress := make(chan struct{})
 	work := []func(*record.Service) error{
 		func(replica *record.Service) error {
 			_, err := replica.Write(ctx, f.owner, record.Write{Action: record.Create, Object: "things", Items: items(item(serial.Add(1)))})
 			if err == nil {
 				written.Add(1)
+				signal(progress)
 			}
 			return err
 		},
@@ -58,25 +69,22 @@ func TestWritesAndQueriesComeOutRightWhileTheSchemaChanges(t *testing.T) {
 	var workers sync.WaitGroup
 	defer workers.Wait()
 	defer stop.Store(true)
-	progress := make(chan struct{})
-	for i, step := range work {
+	for _, step := range work {
 		replica := record.New(f.DB)
 		workers.Go(func() {
 			for !stop.Load() {
 				if err := step(replica); err != nil && fault.CodeOf(err) != fault.Conflict {
 					t.Error(err)
 				}
-				if i == 0 {
-					select {
-					case progress <- struct{}{}:
-					default:
-					}
-				}
 			}
 		})
 	}
 	change := func(do func() error) {
-		<-progress
+		select {
+		case <-progress:
+		case <-time.After(time.Minute):
+			t.Fatal("no write succeeds")
+		}
 		err := do()
 		for tries := 1; fault.CodeOf(err) == fault.Conflict && tries < 5; tries++ { // a busy machine can outlast a lock's timeout
 			err = do()
