@@ -220,3 +220,22 @@ func TestAChangeRollsBackWithoutItsAuditRow(t *testing.T) {
 		t.Errorf("CreateKey = %v, want a failure that leaves no key", err)
 	}
 }
+
+func TestALateRenewalCannotOutliveTheRoleThatNarrowedIt(t *testing.T) {
+	t.Parallel()
+	f := setup(t)
+	ctx := t.Context()
+	role, err := f.Accounts.CreateRole(ctx, f.owner, "Sales", access.Rights{})
+	expect(t, "create", err, "")
+	key := f.issue(f.owner, credential.NewKey{Role: role.Name})
+	f.Exec(`UPDATE credentials SET expires_at = now()`)
+	expect(t, "delete the role", f.Accounts.DeleteRole(ctx, f.owner, role.ID), "")
+	if c, err := f.Credentials.Get(ctx, f.owner, key.ID); err != nil || c.Status != credential.Expired {
+		t.Errorf("status = %q (%v), want expired", c.Status, err)
+	}
+
+	f.Exec(`UPDATE credentials SET expires_at = now() + interval '1 day'`)
+
+	_, err = f.Credentials.Authenticate(ctx, key.Token)
+	expect(t, "authenticate", err, fault.Unauthenticated)
+}

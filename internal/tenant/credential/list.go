@@ -98,7 +98,7 @@ func (row credentialRow) status() Status {
 	switch {
 	case row.Lives:
 		return Active
-	case row.RevokedAt != nil:
+	case row.RevokedAt != nil && (row.ExpiresAt == nil || !row.RevokedAt.Equal(*row.ExpiresAt)): // see ReleaseRole
 		return Revoked
 	default:
 		return Expired

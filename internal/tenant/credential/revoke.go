@@ -61,6 +61,8 @@ func NarrowedBy(r *roster.Roster) (map[uuid.UUID]int, error) {
 
 // ReleaseRole takes a role off the credentials that have ended, so that it can be
 // deleted. An active one keeps it, and the foreign key then refuses: losing it would widen the credential.
+// One that has only expired is closed for good, since a refresh that began in time could still renew it.
 func ReleaseRole(r *roster.Roster, role uuid.UUID) error {
-	return r.Tx.Exec(`UPDATE credentials c SET role_id = NULL WHERE role_id = ? AND NOT (`+credentialLives+`)`, role).Error
+	return r.Tx.Exec(`
+		UPDATE credentials c SET role_id = NULL, revoked_at = coalesce(revoked_at, expires_at) WHERE role_id = ? AND NOT (`+credentialLives+`)`, role).Error
 }
