@@ -220,8 +220,8 @@ func (e *editor) undoFolder(c logged) (err error) {
 		_, err = e.removeIfEmpty(e.folders[i])
 	default:
 		_, err = e.relocate(e.folders[i], Parent(c.Before), path.Base(c.Before), FieldTo)
-		if fault.CodeOf(err) == fault.Duplicate {
-			return nil // its old name is taken, which must not hold up the rest
+		if fault.CodeOf(err) != "" {
+			return nil // its old place is taken, or now lies inside it, which must not hold up the rest
 		}
 	}
 	return err

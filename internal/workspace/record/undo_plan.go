@@ -137,7 +137,8 @@ func (p *plan) endsInTrash() bool {
 	return p.row.trashed()
 }
 
-// dropDeadLinks keeps purged records out of the links that plans put back. One in the trash may come back, so it stays.
+// dropDeadLinks keeps purged records out of the links that plans put back. One in the trash
+// may come back, so it stays, unless a merge put it there: the link then goes where the merge took the others.
 func (u *undoer) dropDeadLinks(plans []*plan) error {
 	var fields []*fieldPlan
 	ids := map[uuid.UUID]bool{}
@@ -155,8 +156,17 @@ func (u *undoer) dropDeadLinks(plans []*plan) error {
 	if err != nil {
 		return err
 	}
+	heirs, err := u.heirsOf(found)
+	if err != nil {
+		return err
+	}
 	for _, f := range fields {
 		kept := slices.DeleteFunc(itemsOf(f.to), func(item jsontext.Value) bool { return !u.fits(f.attribute, found[decode[uuid.UUID](item)]) })
+		for i, item := range kept {
+			if heir, merged := heirs[decode[uuid.UUID](item)]; merged {
+				kept[i] = quote(heir.String())
+			}
+		}
 		if len(kept) == 0 {
 			f.block(SnagPurged)
 		} else {
