@@ -67,6 +67,10 @@ func (s *Service) RenameOption(ctx context.Context, p access.Principal, at Path,
 			if removed.Attribute == a.Name && removed.MovedTo == option {
 				al.object.removed.Options[i].MovedTo = name
 			}
+			// It was removed and then added again. History, from which it is restored, cannot tell the two apart.
+			if removed.Attribute == a.Name && removed.Name == option {
+				al.object.removed.Options[i].Name = name
+			}
 		}
 		err := al.walk(a.hasOption(place), func(rows []*row) error {
 			for _, r := range rows {
