@@ -98,7 +98,7 @@ func (s *Service) Status(ctx context.Context, p access.Principal, id uuid.UUID) 
 			})
 	})
 	switch {
-	case db.IsNoRows(err):
+	case db.IsNoRows(err), err == nil && !p.Knows(status.Object):
 		return Status{}, errGone
 	case err != nil:
 		return Status{}, fmt.Errorf("read transfer %s: %w", id, err)

@@ -13,6 +13,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/roster"
 	"github.com/postern-mcp/postern/internal/workspace/sheet"
 )
 
@@ -94,6 +95,9 @@ func (s *Service) importUpload(ctx context.Context, p access.Principal, job Job,
 
 	request.File = file
 	request.beforeCommit = func(tx *db.Tx, result Result) error {
+		if err := checkRightsKept(tx, p); err != nil {
+			return err
+		}
 		if err := job.end(tx, Attempt{Mapping: request.Mapping, Result: result}, true); err != nil {
 			return err
 		}
@@ -115,4 +119,13 @@ func (s *Service) importUpload(ctx context.Context, p access.Principal, job Job,
 		attempt.Refusal, attempt.Setting = refusal.Error(), refusal.Field
 	}
 	return s.db.Tenant(ctx, job.Workspace, func(tx *db.Tx) error { return job.end(tx, attempt, false) })
+}
+
+// checkRightsKept stops an import whose member was removed or lost a right while it waited or ran, which may be hours.
+func checkRightsKept(tx *db.Tx, p access.Principal) error {
+	now, err := roster.Load(tx, p)
+	if err == nil && !now.Actor.Rights.Cover(p.Rights) {
+		return fault.New(fault.AccessDenied, "Your role changed while the import was under way, so nothing was imported.")
+	}
+	return err
 }

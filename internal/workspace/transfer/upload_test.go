@@ -183,7 +183,7 @@ func TestAnExportIsDownloadedOnlyWhileAllOfItMayBeRead(t *testing.T) {
 	f.must(file.Close())
 	f.equal("download", f.export("deals"), string(content))
 
-	for object, want := range map[string]fault.Code{"deals": fault.Conflict, "companies": fault.AccessDenied} {
+	for object, want := range map[string]fault.Code{"deals": fault.Conflict, "companies": fault.NotFound} {
 		narrowed := f.p
 		narrowed.Rights = access.Rights{Objects: map[string][]access.Action{object: {access.Read}}}
 		_, _, err = f.transfer.Download(t.Context(), narrowed, status.ID)
