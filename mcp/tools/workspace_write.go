@@ -69,6 +69,10 @@ func (in writeArgs) items() ([]record.Item, error) {
 	}
 	items := make([]record.Item, len(given))
 	for i, item := range given {
+		if in.Action == record.Restore && len(item.Data)+len(item.Clear)+len(in.Clear) > 0 {
+			return nil, fault.New(fault.ValueInvalid, "A restore changes no values, so nothing was done.").
+				Then(`write with action "restore" and refs alone, and then with action "update"`)
+		}
 		if items[i] = record.Item(item); in.Clear != nil {
 			items[i].Clear = append(append([]string{}, in.Clear...), item.Clear...)
 		}
