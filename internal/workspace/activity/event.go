@@ -13,6 +13,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/workspace/ref"
 )
 
 // namedTargets is the most records that a sentence names. It counts the rest.
@@ -85,8 +86,11 @@ func (v *view) describe(entry audit.Entry) Event {
 	e.Objects = slices.DeleteFunc(slices.Clone(entry.Objects), hidden)
 	e.Details = slices.DeleteFunc(entry.Details, func(d audit.Detail) bool { return hidden(d.Object) })
 	if len(e.Objects) < len(entry.Objects) {
-		// An entry does not say which record is in which object.
-		e.Targets = slices.DeleteFunc(slices.Clone(e.Targets), func(target string) bool { return strings.HasPrefix(target, string(Record)+":") })
+		// An entry does not say which record, or whose drive, is in which object.
+		e.Targets = slices.DeleteFunc(slices.Clone(e.Targets), func(target string) bool {
+			r, err := ref.Parse(target)
+			return err == nil && (r.Kind == ref.Record || r.InDrive())
+		})
 	}
 
 	// Slots and words alternate.
