@@ -46,17 +46,20 @@ func TestFromNothingToAClientAtWork(t *testing.T) {
 		c.Fill("[name="+name+"]", value)
 	}
 	c.Follow("form button")
-	endpoint := c.Text(".steps pre")
+	endpoint := c.Text("main pre")
 
 	c.Follow(".tile[href$=deals]")
 	c.Follow("main [href$=import]")
 	c.Do(chromedp.SetUploadFiles(chromedp.JSPath(`document.querySelector("[type=file]")`), []string{foreignExport(t)}))
 	c.Follow(".import-drop button")
+	c.Await(".import-actions")
 	c.Fill("[name=currency]", "USD")
 	c.Fill(".import-rows li:has([value='Contract Sent']) select", "qualified")
 	c.Click("[name=create-related]")
 	c.Follow(".import-actions .primary")
+	c.Await("[name=confirm]")
 	c.Follow("[name=confirm]")
+	c.Await("main .empty")
 	wantIn(t, c.Text("main"), "10,000 rows imported", "Related created\n200")
 
 	newKey := func(name string, scopesBesideRead ...string) string {

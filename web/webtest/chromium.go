@@ -163,6 +163,13 @@ func (c *Chromium) Follow(selector string) int {
 	return c.load(chromedp.Click(c.one(selector)))
 }
 
+// Await waits, on a page that refreshes itself, until one has loaded that shows selector.
+func (c *Chromium) Await(selector string) {
+	c.t.Helper()
+	c.Do(chromedp.WaitVisible(chromedp.CSS(selector)))
+	Eval[bool](c, `document.readyState == "complete" || new Promise(done => addEventListener("load", () => done(true)))`)
+}
+
 // PressEnter submits the form that has the focus, and returns the status of the page that loads.
 func (c *Chromium) PressEnter() int {
 	c.t.Helper()
