@@ -79,14 +79,19 @@ func (s *Service) purge(w *writer, ids []uuid.UUID) error {
 	return audit.Append(w.tx, w.p, done)
 }
 
-// unlink takes the given records of target out of every relation, in the trash too.
+// unlink takes the given records of target out of every relation, in the trash too. A merge misses the
+// links of a write or an import that was under way, so those go to the record that it kept.
 func (w *writer) unlink(target *Object, gone []uuid.UUID) error {
+	merged, err := w.heirsOf(gone)
+	if err != nil {
+		return err
+	}
 	for _, object := range w.schema.objects {
 		for _, a := range object.stored() {
 			if a.Target != target.Name {
 				continue
 			}
-			if err := w.unlinkFrom(object, a, gone); err != nil {
+			if err := w.unlinkFrom(object, a, gone, merged); err != nil {
 				return err
 			}
 		}
@@ -94,7 +99,7 @@ func (w *writer) unlink(target *Object, gone []uuid.UUID) error {
 	return nil
 }
 
-func (w *writer) unlinkFrom(object *Object, a *Attribute, gone []uuid.UUID) error {
+func (w *writer) unlinkFrom(object *Object, a *Attribute, gone []uuid.UUID, merged heirs) error {
 	condition := a.Column + ` = ANY ($1)`
 	if a.Many {
 		condition = a.Column + ` && $1`
@@ -116,7 +121,7 @@ func (w *writer) unlinkFrom(object *Object, a *Attribute, gone []uuid.UUID) erro
 			if before == nil {
 				continue
 			}
-			kept := slices.DeleteFunc(itemsOf(before.data[a.Name]), func(item jsontext.Value) bool {
+			kept := slices.DeleteFunc(merged.follow(itemsOf(before.data[a.Name])), func(item jsontext.Value) bool {
 				return slices.Contains(gone, decode[uuid.UUID](item))
 			})
 			after := before.next(w.now, uuid.Nil)

@@ -156,21 +156,22 @@ func (u *undoer) dropDeadLinks(plans []*plan) error {
 	if err != nil {
 		return err
 	}
-	heirs, err := u.heirsOf(found)
+	var trashed []uuid.UUID
+	for id, thing := range found {
+		if thing.trashed && (u.merge == nil || id != u.merge.from) {
+			trashed = append(trashed, id)
+		}
+	}
+	merged, err := u.heirsOf(trashed)
 	if err != nil {
 		return err
 	}
 	for _, f := range fields {
 		kept := slices.DeleteFunc(itemsOf(f.to), func(item jsontext.Value) bool { return !u.fits(f.attribute, found[decode[uuid.UUID](item)]) })
-		for i, item := range kept {
-			if heir, merged := heirs[decode[uuid.UUID](item)]; merged {
-				kept[i] = quote(heir.String())
-			}
-		}
 		if len(kept) == 0 {
 			f.block(SnagPurged)
 		} else {
-			f.to = f.attribute.join(kept)
+			f.to = f.attribute.join(merged.follow(kept))
 		}
 	}
 	for _, p := range plans {

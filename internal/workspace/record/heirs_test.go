@@ -3,6 +3,7 @@ package record_test
 import (
 	"testing"
 
+	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 )
 
@@ -32,4 +33,27 @@ func TestAnUndoneLinkFollowsTheMergesSince(t *testing.T) {
 	if again := f.preview(f.owner, mistakes); again.Possible() || again.Contested.Count > 0 {
 		t.Errorf("a second undo finds %+v", again)
 	}
+}
+
+func TestALinkThatAMergeMissedOutlivesThePurge(t *testing.T) {
+	t.Parallel()
+	f := setup(t)
+	kept, duplicate := f.create("companies", `{"name":"Kept"}`), f.create("companies", `{"name":"Duplicate"}`)
+	ada := f.create("contacts", `{"name":"Ada","email":"ada@acme.example"}`)
+	_, err := f.records.Import(t.Context(), f.owner, record.Import{
+		Object: "contacts", Match: "email",
+		Rows: func(yield func(record.ImportRow, error) bool) {
+			yield(record.ImportRow{Line: 2, Data: values(`{"email":"ada@acme.example","company":"Duplicate"}`)}, nil)
+		},
+		BeforeCommit: func(*db.Tx, record.Imported) error {
+			_, err := f.merge(f.owner, kept, duplicate, nil)
+			return err
+		},
+	})
+	f.check(err)
+	f.expectShown(ada, "Ada|ada@acme.example|Duplicate")
+
+	f.Exec(`UPDATE records SET trashed_at = trashed_at - interval '31 days'; UPDATE record_batches SET at = at - interval '31 days'`)
+	f.check(f.records.PurgeTrash(t.Context()))
+	f.expectShown(ada, "Ada|ada@acme.example|Kept")
 }

@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 )
@@ -21,23 +22,19 @@ WITH RECURSIVE standing AS (
 SELECT id, heir FROM line WHERE heir NOT IN (SELECT from_id FROM standing)
 AND EXISTS (SELECT FROM records WHERE workspace_id = $1 AND id = heir)`
 
-// heirsOf returns, for each of the things that was merged away, the record that stands for it now.
-func (u *undoer) heirsOf(things map[uuid.UUID]named) (map[uuid.UUID]uuid.UUID, error) {
-	var trashed []uuid.UUID
-	for id, thing := range things {
-		if thing.trashed && (u.merge == nil || id != u.merge.from) {
-			trashed = append(trashed, id)
-		}
+// heirs holds, for records that were merged away, the one that stands for each now.
+type heirs map[uuid.UUID]uuid.UUID
+
+func (w *writer) heirsOf(trashed []uuid.UUID) (heirs, error) {
+	found := heirs{}
+	if len(trashed) == 0 {
+		return found, nil
 	}
-	heirs := map[uuid.UUID]uuid.UUID{}
-	if trashed == nil {
-		return heirs, nil
-	}
-	err := u.tx.Batch(func(batch *pgx.Batch) {
-		batch.Queue(heirsOfMerged, u.p.Workspace.ID, trashed).Query(func(rows pgx.Rows) error {
+	err := w.tx.Batch(func(batch *pgx.Batch) {
+		batch.Queue(heirsOfMerged, w.p.Workspace.ID, trashed).Query(func(rows pgx.Rows) error {
 			var id, heir uuid.UUID
 			_, err := pgx.ForEachRow(rows, []any{&id, &heir}, func() error {
-				heirs[id] = heir
+				found[id] = heir
 				return nil
 			})
 			return err
@@ -46,5 +43,15 @@ func (u *undoer) heirsOf(things map[uuid.UUID]named) (map[uuid.UUID]uuid.UUID, e
 	if err != nil {
 		return nil, fmt.Errorf("follow merges: %w", err)
 	}
-	return heirs, nil
+	return found, nil
+}
+
+// follow points each of the links that names a merged record at its heir, in place.
+func (h heirs) follow(links []jsontext.Value) []jsontext.Value {
+	for i, link := range links {
+		if heir, merged := h[decode[uuid.UUID](link)]; merged {
+			links[i] = quote(heir.String())
+		}
+	}
+	return links
 }
