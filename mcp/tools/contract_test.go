@@ -408,3 +408,32 @@ func TestPassagesAreEditedAllOrNone(t *testing.T) {
 	w.call(edit, ada, "cake").OK()
 	same(t, "notes", w.read(ada)[0].text("notes"), "Likes coffee. Likes cake and jam.\n\nCalls on Mondays.")
 }
+
+func TestALargeSchemaComesWholeOverSeveralPages(t *testing.T) {
+	t.Parallel()
+	w := setup(t)
+	object := record.Object{Name: "surveys", Attributes: []*record.Attribute{{Name: "name", Type: record.Text, Required: true}}}
+	var options []string
+	for i := range record.MaxOptions {
+		options = append(options, fmt.Sprint("One of a long list of answers, number ", i))
+	}
+	for i := range 5 {
+		object.Attributes = append(object.Attributes, &record.Attribute{Name: fmt.Sprint("answer", i), Type: record.Select, Options: options})
+	}
+	if err := w.server.Records.CreateObject(t.Context(), w.owner.Principal, object); err != nil {
+		t.Fatal(err)
+	}
+	var listed []string
+	for _, page := range pages[struct {
+		Results []struct {
+			Attributes []record.Attribute `json:"attributes"`
+			Truncated  []string           `json:"truncated"`
+		} `json:"results"`
+	}](w, "read", `"refs":["schema:surveys"]`) {
+		for _, a := range page.Results[0].Attributes {
+			listed = append(listed, a.Name)
+		}
+		listed = append(listed, fmt.Sprint(page.Results[0].Truncated))
+	}
+	same(t, "pages", strings.Join(listed, " "), "name answer0 answer1 [attributes] answer2 answer3 [attributes] answer4 []")
+}

@@ -143,7 +143,10 @@ func (rd *reading) one(ctx context.Context, text string, from recordPart) (resul
 	case ref.User:
 		result, err = rd.user(ctx, r)
 	case ref.Schema:
-		result, err = rd.schema(ctx, r)
+		if r.Name != ref.All {
+			return rd.object(ctx, r, from)
+		}
+		result, err = rd.objects(ctx, r)
 	case ref.Guide:
 		result, err = readGuide(r)
 	}

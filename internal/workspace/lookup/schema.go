@@ -6,6 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/ref"
@@ -20,6 +21,8 @@ type objectResult struct {
 	Attributes []record.Attribute `json:"attributes,omitempty"`
 	// Folders are those that init_structure makes.
 	Folders []string `json:"folders,omitempty"`
+	// Truncated is as in a record's result.
+	Truncated []string `json:"truncated,omitempty"`
 }
 
 type objectsResult struct {
@@ -28,14 +31,27 @@ type objectsResult struct {
 	Note    string         `json:"note,omitzero"`
 }
 
-func (rd *reading) schema(ctx context.Context, asked ref.Ref) (jsontext.Value, error) {
-	if asked.Name != ref.All {
-		object, err := rd.records.Object(ctx, rd.p, asked.Name)
-		if err != nil {
-			return nil, err
-		}
-		return encode(describe(rd.p, object)), nil
+// object keeps its place as a record does, with the schema's version for its own.
+func (rd *reading) object(ctx context.Context, asked ref.Ref, from recordPart) (_ jsontext.Value, rest recordPart, _ error) {
+	object, err := rd.records.Object(ctx, rd.p, asked.Name)
+	if err != nil {
+		return nil, rest, err
 	}
+	version := int(rd.p.Workspace.SchemaVersion)
+	if from != (recordPart{}) && from.Version != version {
+		return nil, rest, fault.New(fault.StaleVersion, "The schema has changed since its first part was read.").Then("read %s with no cursor", asked)
+	}
+	result := describe(rd.p, object)
+	skip := min(max(from.Attribute, 0), len(result.Attributes))
+	result.Attributes = result.Attributes[skip:]
+	if shown := len(fit(result.Attributes, asIs)); shown < len(result.Attributes) {
+		result.Attributes, result.Truncated = result.Attributes[:shown], []string{"attributes"}
+		rest = recordPart{Version: version, Attribute: skip + shown}
+	}
+	return encode(result), rest, nil
+}
+
+func (rd *reading) objects(ctx context.Context, asked ref.Ref) (jsontext.Value, error) {
 	objects, err := rd.records.Objects(ctx, rd.p)
 	if err != nil {
 		return nil, err
