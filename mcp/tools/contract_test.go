@@ -79,7 +79,8 @@ func TestEveryHitCanBeRead(t *testing.T) {
 		w.call(`search {"query":%q,"kinds":["record","document","file","user","schema","guide"]}`, query).Into(&page)
 		for _, hit := range page.Hits {
 			w.read(hit.ID)
-			kinds[hit.ID[:strings.Index(hit.ID, ":")]] = true
+			kind, _, _ := strings.Cut(hit.ID, ":")
+			kinds[kind] = true
 		}
 	}
 	same(t, "kinds found", len(kinds), 6)
