@@ -35,7 +35,7 @@ func TestHandshakeInEveryRevision(t *testing.T) {
 		Capabilities map[string]map[string]any `json:"capabilities"`
 		Instructions string                    `json:"instructions"`
 	}
-	capabilities := map[string]map[string]any{"tools": {}, "prompts": {}, "resources": {}}
+	capabilities := map[string]map[string]any{"tools": {"listChanged": true}, "prompts": {}, "resources": {}}
 	expect := func(r mcptest.Response, want handshake) {
 		t.Helper()
 		var got handshake

@@ -63,9 +63,9 @@ func TestBehindNginx(t *testing.T) {
 		}
 		b := browserThrough(t, nginx.Transport("127.0.0.2"))
 		b.SignIn(owner.Email, owner.Password)
-		b.Get("/w/acme/objects/companies/import").
-			Submit("Continue", nil, webtest.File{Field: "file", Name: "companies.csv", Content: strings.NewReader(file.String())}).
-			Expect(http.StatusOK, fmt.Sprintf("Import %d rows", rows))
+		upload := b.Get("/w/acme/objects/companies/import").
+			Submit("Continue", nil, webtest.File{Field: "file", Name: "companies.csv", Content: strings.NewReader(file.String())})
+		b.ReloadUntil(upload, fmt.Sprintf("Import %d rows", rows))
 	})
 
 	t.Run("port 80", func(t *testing.T) {

@@ -183,7 +183,7 @@ func TestADeletedRecordIsNotLinkedTo(t *testing.T) {
 		t.Fatal(err)
 	}
 	b := browserOf(t, s, owner)
-	expectTexts(t, b.Get(deal).Expect(http.StatusOK, "Initech (deleted)", "by the operator"), "a.chip")
+	expectTexts(t, b.Get(deal).Expect(http.StatusOK, "Initech (deleted)", "Created by Operator"), "a.chip")
 	b.Get(company).Expect(http.StatusNotFound, "in the trash")
 	b.Get("/w/acme/objects/companies").Expect(http.StatusOK, "No records yet").Follow("Import CSV")
 }

@@ -5,7 +5,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/workspace/transfer"
@@ -13,18 +12,6 @@ import (
 	"github.com/postern-mcp/postern/server/servertest"
 	"github.com/postern-mcp/postern/web/webtest"
 )
-
-// reloadUntil loads a page that refreshes itself again and again, faster than a browser would.
-func reloadUntil(t *testing.T, b *webtest.Browser, page *webtest.Page, text string) *webtest.Page {
-	t.Helper()
-	for reloads := time.Tick(100 * time.Millisecond); !strings.Contains(page.Text("main"), text); <-reloads {
-		if page.Header.Get("Refresh") == "" {
-			t.Fatalf("the page stopped short of %q: %s", text, page.Text("main"))
-		}
-		page = b.Get(page.URL.Path)
-	}
-	return page
-}
 
 // whileWritesWait runs do while no record can be stored.
 func whileWritesWait(t *testing.T, s *servertest.Server, do func()) {
@@ -50,7 +37,7 @@ func TestALargeImportAndExportOutliveTheirPages(t *testing.T) {
 	for i := range transfer.SmallRecords + 1 {
 		fmt.Fprintf(&file, "Deal %d,%s\n", i, strings.Repeat("x", transfer.SmallBytes/transfer.SmallRecords))
 	}
-	preview := reloadUntil(t, replica, uploadCSV(b, importDealsPath, file.String()), "Every row is ready")
+	preview := replica.ReloadUntil(uploadCSV(b, importDealsPath, file.String()), "Every row is ready")
 
 	var progress *webtest.Page
 	whileWritesWait(t, s, func() {
@@ -58,20 +45,20 @@ func TestALargeImportAndExportOutliveTheirPages(t *testing.T) {
 			progress = preview.Submit("Import 5,001 rows", webtest.Fields{"match": {"none"}}).Expect(http.StatusOK, "You can close this page")
 		}
 		progress = b.Get("/w/acme/objects/deals").Expect(http.StatusOK, "The import of pipeline.csv is under way").Follow("See its progress")
-		if reloadUntil(t, b, progress, "of 5,001 rows").Find("progress[max='5001'][value]").Length() != 1 {
+		if b.ReloadUntil(progress, "of 5,001 rows").Find("progress[max='5001'][value]").Length() != 1 {
 			t.Error("there is no bar")
 		}
 	})
-	reloadUntil(t, replica, progress, "5,001 rows imported")
+	replica.ReloadUntil(progress, "5,001 rows imported")
 
 	list := b.Get("/w/acme/objects/deals").Expect(http.StatusOK, "1–50 of 5,001")
 	expectTexts(t, list, ".notice")
-	export := reloadUntil(t, replica, list.Submit("Export all", nil), "Your file is ready").Follow("Download")
+	export := replica.ReloadUntil(list.Submit("Export all", nil), "Your file is ready").Follow("Download")
 	if lines := strings.Count(export.Body, "\n"); lines != 5002 {
 		t.Errorf("the export has %d lines", lines)
 	}
 
-	reloadUntil(t, b, uploadCSV(b, importDealsPath, file.String()+"Zo\xeb,\n"), "Line 5003 is not UTF-8").Expect(http.StatusOK, "Choose a CSV file")
+	b.ReloadUntil(uploadCSV(b, importDealsPath, file.String()+"Zo\xeb,\n"), "Line 5003 is not UTF-8").Expect(http.StatusOK, "Choose a CSV file")
 	whileWritesWait(t, s, func() {
 		uploadCSV(b, importDealsPath, strings.ReplaceAll(file.String(), "Deal", "Other")).Submit("Cancel", nil).Expect(http.StatusOK, "Nothing was changed")
 	})

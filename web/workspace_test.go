@@ -66,14 +66,14 @@ func TestSidebarFollowsRightsFromTheNextRequest(t *testing.T) {
 	owner := s.Workspace("acme")
 	member := s.Member(owner, access.AdminRole)
 	b := browserOf(t, s, member)
-	expectTexts(t, b.Get("/"), "#sidebar nav a", "Home", "Memory", "Schema", "Contacts", "Companies", "Deals", "Members", "Roles", "Connected apps", "API keys", "Activity", "Policy")
+	expectTexts(t, b.Get("/"), "#sidebar nav a", "Home", "Memory", "History", "Schema", "Contacts", "Companies", "Deals", "Members", "Roles", "Connected apps", "API keys", "Activity", "Policy")
 
 	dealsOnly := s.Role(owner, access.Rights{Objects: map[string][]access.Action{"deals": {access.Read}}})
 	if err := s.Accounts.ChangeRole(t.Context(), owner.Principal, member.Member.ID, dealsOnly); err != nil {
 		t.Fatal(err)
 	}
 	page := b.Get("/")
-	expectTexts(t, page, "#sidebar nav a", "Home", "Memory", "Deals", "Connected apps", "API keys", "Activity")
+	expectTexts(t, page, "#sidebar nav a", "Home", "Memory", "History", "Deals", "Connected apps", "API keys", "Activity")
 	expectTexts(t, page, "#workspace-menu a", "acme")
 	expectTexts(t, page, ".steps h3", "Create an API key")
 }

@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/PuerkitoBio/goquery"
 
@@ -51,6 +52,18 @@ func (b *Browser) SignIn(email, password string) *Page {
 func (b *Browser) Get(address string) *Page {
 	b.t.Helper()
 	return b.Do(b.NewRequest(http.MethodGet, address, "", nil))
+}
+
+// ReloadUntil loads a page that refreshes itself again and again, faster than a browser would, until it shows text.
+func (b *Browser) ReloadUntil(page *Page, text string) *Page {
+	b.t.Helper()
+	for reloads := time.Tick(100 * time.Millisecond); !strings.Contains(page.Text("main"), text); <-reloads {
+		if page.Header.Get("Refresh") == "" {
+			b.t.Fatalf("the page stopped short of %q: %s", text, page.Text("main"))
+		}
+		page = b.Get(page.URL.Path)
+	}
+	return page
 }
 
 // Post sends fields with a valid form token, as someone would who edited a page
