@@ -28,6 +28,9 @@ import (
 // tool. Another workspace must not be able to tell it from an id that was never issued.
 func TestAnotherWorkspaceCannotTellOurIDsFromNone(t *testing.T) {
 	t.Parallel()
+	if testing.Short() {
+		t.Skip("-short leaves out thousands of probes")
+	}
 	s := servertest.Start(t)
 	ours, theirs := seed(t, s)
 	owner, stranger := connect(t, s, ours.key), connect(t, s, theirs.key)
@@ -54,6 +57,9 @@ func TestAnotherWorkspaceCannotTellOurIDsFromNone(t *testing.T) {
 
 func TestTheProbesFindALeak(t *testing.T) {
 	t.Parallel()
+	if testing.Short() {
+		t.Skip("-short leaves out thousands of probes")
+	}
 	s := servertest.Start(t)
 	ours, theirs := seed(t, s)
 	type args struct {

@@ -19,6 +19,9 @@ const oldestNode = 22
 // If Node or they are missing, it skips the test, or fails it when CI=true.
 func Node(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out Node")
+	}
 	if err := nodeProblem(); err != nil {
 		if os.Getenv("CI") == "true" {
 			t.Fatal(err)

@@ -56,6 +56,9 @@ func NewChromium(t testing.TB, origin string) *Chromium {
 
 func findChromium(t testing.TB) string {
 	t.Helper()
+	if testing.Short() {
+		t.Skip("-short leaves out Chromium")
+	}
 	if path := os.Getenv(chromiumSetting); path != "" {
 		return path
 	}
