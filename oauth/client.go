@@ -16,7 +16,7 @@ import (
 
 const (
 	clientPrefix       secret.Prefix = "pstn_client_"
-	clientSecretPrefix secret.Prefix = "pstn_cs_" //nolint:gosec // only the prefix
+	clientSecretPrefix secret.Prefix = "pstn_cs_"
 
 	// unusedClientLifetime is for a registration that no member has approved.
 	unusedClientLifetime = 7 * 24 * time.Hour

@@ -25,7 +25,7 @@ import (
 // The endpoints. web serves AuthorizePath.
 const (
 	AuthorizePath  = "/oauth/authorize"
-	TokenPath      = "/oauth/token" //nolint:gosec // a path, not a token
+	TokenPath      = "/oauth/token"
 	RegisterPath   = "/oauth/register"
 	RevokePath     = "/oauth/revoke"
 	IntrospectPath = "/oauth/introspect"

@@ -14,7 +14,7 @@ import (
 )
 
 // TokenPrefix begins every OAuth access token.
-const TokenPrefix secret.Prefix = "pstn_at_" //nolint:gosec // a prefix, not a secret
+const TokenPrefix secret.Prefix = "pstn_at_"
 
 // IdleLifetime is how long a connection lasts after its newest token was issued.
 const IdleLifetime = 30 * 24 * time.Hour

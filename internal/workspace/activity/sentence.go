@@ -8,7 +8,7 @@ import (
 )
 
 // sentences tell each action. Between bars is a slot that view.fill knows.
-var sentences = map[string]string{
+var sentences = map[string]string{ //nolint:gosec // sentences about passwords, not passwords
 	"activity.export":           "Exported activity",
 	"activity.retention":        "Changed how long activity is kept",
 	"attribute.convert":         "Changed the type of an attribute in |objects|",

@@ -21,6 +21,15 @@ func signal(waiting chan<- struct{}) {
 	}
 }
 
+func awaitWrite(t *testing.T, progress <-chan struct{}) {
+	t.Helper()
+	select {
+	case <-progress:
+	case <-time.After(time.Minute):
+		t.Fatal("no write succeeds")
+	}
+}
+
 // Every replica here keeps a principal from before the first change, so nothing but the fence tells it of any.
 func TestWritesAndQueriesComeOutRightWhileTheSchemaChanges(t *testing.T) {
 	t.Parallel()
@@ -80,11 +89,7 @@ func TestWritesAndQueriesComeOutRightWhileTheSchemaChanges(t *testing.T) {
 		})
 	}
 	change := func(do func() error) {
-		select {
-		case <-progress:
-		case <-time.After(time.Minute):
-			t.Fatal("no write succeeds")
-		}
+		awaitWrite(t, progress)
 		err := do()
 		for tries := 1; fault.CodeOf(err) == fault.Conflict && tries < 5; tries++ { // a busy machine can outlast a lock's timeout
 			err = do()

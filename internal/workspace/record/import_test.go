@@ -3,6 +3,7 @@ package record_test
 import (
 	"fmt"
 	"iter"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -91,7 +92,7 @@ func TestALargeImportIsAllOrNothing(t *testing.T) {
 	for i := range file {
 		file[i] = fmt.Sprintf(`{"name":"N%d","email":"n%[1]d@acme.example","company":"C%d"}`, i, i%7)
 	}
-	bad := append(file[:len(file):len(file)], `{"name":"Again","email":"n0@acme.example"}`, `{"name":"X","phone":"none"}`)
+	bad := slices.Concat(file, []string{`{"name":"Again","email":"n0@acme.example"}`, `{"name":"X","phone":"none"}`})
 	count := func() string {
 		return f.column(`SELECT concat_ws(' ', (SELECT count(*) FROM records), (SELECT count(*) FROM record_changes), (SELECT count(*) FROM search_entries))`)[0]
 	}
