@@ -107,7 +107,7 @@ CREATE EXTENSION IF NOT EXISTS pg_trgm;
 -- +goose StatementBegin
 CREATE FUNCTION key_candidates(key_table name, key_column name, test text, operand text) RETURNS uuid[]
 LANGUAGE plpgsql STABLE SECURITY DEFINER
-SET search_path = public, pg_temp AS $$
+SET search_path = public, pg_temp SET plan_cache_mode = auto AS $$
 DECLARE
     most bigint;
     ids  uuid[];
