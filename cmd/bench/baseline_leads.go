@@ -83,7 +83,10 @@ type question struct {
 	selective bool
 }
 
-const plainColumns = `l.name, l.id, l.email, c.name, l.amount, l.currency, l.stage, l.tags, l.close_date, l.notes`
+const (
+	plainColumns = `l.name, l.id, l.email, c.name, l.amount, l.currency, l.stage, l.tags, l.close_date, l.notes`
+	byName       = "lower(l.name), l.id"
+)
 
 // firstPage asks for 50 leads and their total.
 func firstPage(name, rules, sort, where, order string) question {
@@ -100,6 +103,14 @@ func firstPage(name, rules, sort, where, order string) question {
 			`SELECT count(*)::text FROM plain.leads l WHERE ` + where,
 		},
 	}
+}
+
+// fewByName is a firstPage that few leads match. Its SQL finds them first, or Postgres may walk the whole index of names.
+func fewByName(name, rules, where string) question {
+	q := selective(firstPage(name, rules, "name asc", where, byName))
+	q.sql[0] = fmt.Sprintf(`SELECT %s FROM (SELECT * FROM plain.leads l WHERE %s OFFSET 0) l
+		LEFT JOIN plain.companies c ON c.id = l.company_id ORDER BY %s LIMIT 50`, plainColumns, where, byName)
+	return q
 }
 
 func filterRule(attribute, operator, value string) string {
@@ -127,7 +138,6 @@ func selective(q question) question {
 func questions() []question {
 	var email string
 	generateLeads(1, func(_ int, l lead) { email, _, _ = strings.Cut(l.email, "@") })
-	const byName = "lower(l.name), l.id"
 	return []question{
 		firstPage("All, by name", "", "name asc", "true", byName),
 		firstPage("A stage, by amount", filterRule("stage", "is", "won"), "amount desc", "l.stage = 'won'", "l.amount DESC NULLS LAST, l.id DESC"),
@@ -136,11 +146,11 @@ func questions() []question {
 		firstPage("All, by company", "", "company asc", "true", "c.name, l.id"),
 		firstPage("A common tag, by name", filterRule("tags", "contains", "inbound"), "name asc", "l.tags @> '{inbound}'", byName),
 		firstPage("A common part of a name", filterRule("name", "contains", word(5000)), "name asc", "l.name ILIKE '%"+word(5000)+"%'", byName),
-		selective(firstPage("The start of an address", filterRule("email", "starts_with", email+"@"), "name asc", "l.email LIKE '"+email+"@%'", byName)),
-		selective(firstPage("The largest amounts", filterRule("amount", "greater_or_equal", fmt.Sprint(rareAmount)), "name asc", fmt.Sprint("l.amount >= ", rareAmount), byName)),
-		selective(firstPage("A rare tag", filterRule("tags", "contains", rareTag), "name asc", "l.tags @> '{"+rareTag+"}'", byName)),
-		selective(firstPage("A rare part of a name", filterRule("name", "contains", rareSurname[2:]), "name asc", "l.name ILIKE '%"+rareSurname[2:]+"%'", byName)),
-		selective(firstPage("A rare part of the notes", filterRule("notes", "contains", rareWord), "name asc", "l.notes ILIKE '%"+rareWord+"%'", byName)),
+		fewByName("The start of an address", filterRule("email", "starts_with", email+"@"), "l.email LIKE '"+email+"@%'"),
+		fewByName("The largest amounts", filterRule("amount", "greater_or_equal", fmt.Sprint(rareAmount)), fmt.Sprint("l.amount >= ", rareAmount)),
+		fewByName("A rare tag", filterRule("tags", "contains", rareTag), "l.tags @> '{"+rareTag+"}'"),
+		fewByName("A rare part of a name", filterRule("name", "contains", rareSurname[2:]), "l.name ILIKE '%"+rareSurname[2:]+"%'"),
+		fewByName("A rare part of the notes", filterRule("notes", "contains", rareWord), "l.notes ILIKE '%"+rareWord+"%'"),
 		selective(search("Search for a rare surname", rareSurname[:5])),
 		selective(search("Search for a rare word", rareWord)),
 		search("Search for the commonest surname", word(5000)),
