@@ -32,11 +32,28 @@ func (c *Chromium) UsePhone() {
 	c.Do(phone.emulate())
 }
 
-// Screenshot fails the test if the open page is wider than a phone or a desktop.
+// runTogether finds words that touch, as they do where a template drops the space before a component.
+const runTogether = `(() => {
+	const found = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+	const box = (node, at) => { const r = new Range(); r.setStart(node, at); r.setEnd(node, at + 1); return r.getBoundingClientRect(); };
+	for (let last, node; node = texts.nextNode(); last = node) {
+		if (!node.parentElement.checkVisibility() || node.parentElement.closest(".prose, pre, .visually-hidden")) { node = null; continue; }
+		if (/ ·\w/.test(node.data)) found.push(node.data);
+		if (!last || !/[\w·]$/.test(last.data) || !/^\w/.test(node.data)) continue;
+		const a = box(last, last.length - 1), b = box(node, 0);
+		if (a.width && Math.abs(b.left - a.right) < 1 && a.top < b.bottom && b.top < a.bottom) found.push(last.data + node.data);
+	}
+	return found;
+})()`
+
+// Screenshot fails the test if the open page is wider than a phone or a desktop, or runs words together.
 // If POSTERN_TEST_SCREENSHOTS names a folder, it also saves the page there at both
 // sizes, in light and dark, as in name-phone-dark.png.
 func (c *Chromium) Screenshot(name string) {
 	c.t.Helper()
+	if found := Eval[[]string](c, runTogether); len(found) > 0 {
+		c.t.Errorf("%s lacks a space in %q", name, found)
+	}
 	folder := os.Getenv(screenshotSetting)
 	for _, s := range []screen{phone, desktop} {
 		c.Do(s.emulate())
