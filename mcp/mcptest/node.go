@@ -7,9 +7,10 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"testing"
+
+	"github.com/postern-mcp/postern/internal/base/checkout"
 )
 
 // oldestNode is the first with fs.globSync, without which the conformance suite does not start.
@@ -35,10 +36,7 @@ func Node(t testing.TB, args ...string) *exec.Cmd {
 
 func nodeProgram() string { return cmp.Or(os.Getenv("POSTERN_TEST_NODE"), "node") }
 
-func packagesDir() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "testdata", "node")
-}
+func packagesDir() string { return checkout.Path("mcp/testdata/node") }
 
 var nodeProblem = sync.OnceValue(func() error {
 	version, err := exec.Command(nodeProgram(), "--version").Output()

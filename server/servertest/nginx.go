@@ -7,10 +7,11 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/postern-mcp/postern/internal/base/checkout"
 )
 
 // nginxMain is what a distribution's own file provides, kept inside the test's directory.
@@ -47,8 +48,7 @@ func StartNginx(tb testing.TB, upstream string, without ...string) Nginx {
 	plain, plainAddr := socket(tb)
 	n := Nginx{addr: secureAddr, PlainAddr: plainAddr, certificate: NewCertificate(tb)}
 
-	_, here, _, _ := runtime.Caller(0)
-	documented, err := os.ReadFile(filepath.Join(filepath.Dir(here), "..", "..", "docs", "nginx.conf"))
+	documented, err := os.ReadFile(checkout.Path("docs/nginx.conf"))
 	must(tb, err)
 	changes := map[string]string{
 		"server 127.0.0.1:8080": "server " + upstream, "listen 443": "listen " + n.addr, "listen 80": "listen " + n.PlainAddr,
