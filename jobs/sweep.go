@@ -7,6 +7,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/idempotency"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
@@ -41,6 +42,7 @@ type sweeper struct {
 func newSweeper(c Config) *sweeper {
 	return &sweeper{sweeps: map[string]func(context.Context) error{
 		"activity":         func(ctx context.Context) error { return audit.Sweep(ctx, c.DB) },
+		"approvals":        func(ctx context.Context) error { return approval.Sweep(ctx, c.DB) },
 		"trash":            c.Records.PurgeTrash,
 		"drives":           c.Documents.Sweep,
 		"record indexes":   c.Records.IndexLarge,

@@ -3,6 +3,9 @@ package server
 import (
 	"context"
 
+	"github.com/google/uuid"
+
+	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/mcp"
 	"github.com/postern-mcp/postern/web"
 )
@@ -23,5 +26,9 @@ func (s *Server) SetUpLink(ctx context.Context) (string, error) {
 func (s *Server) ResetLink(token string) string { return s.link(web.ResetPath(token)) }
 
 func (s *Server) downloadLink(token string) string { return s.link(web.DownloadPath(token)) }
+
+func (s *Server) approvalLink(workspace access.Workspace, id uuid.UUID) string {
+	return s.link(web.ApprovalPath(workspace.Slug, id))
+}
 
 func (s *Server) link(path string) string { return s.Config.URL.String() + path }

@@ -11,6 +11,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/localpg"
 	"github.com/postern-mcp/postern/internal/base/pdfengine"
 	"github.com/postern-mcp/postern/internal/tenant/account"
+	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/policy"
@@ -47,6 +48,7 @@ type Server struct {
 
 	Accounts    *account.Service
 	Credentials *credential.Service
+	Approvals   *approval.Service
 	Policies    *policy.Service
 	Records     *record.Service
 	Memory      *memory.Service
@@ -71,15 +73,17 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 		s.Close()
 		return nil, err
 	}
-	s.Accounts = account.New(s.DB, account.Config{
-		Furnish: record.Furnish, OpenSignUp: config.OpenSignUp, NoPasswords: config.OIDCOnly, Mail: config.Mailer != nil, PasswordCost: config.PasswordCost,
-	})
 	s.Credentials = credential.New(s.DB)
 	s.watcher = credential.NewWatcher(s.DB, log)
 	s.Policies = policy.New(s.DB)
+	s.Approvals = approval.New(s.DB, s.approvalLink)
 	s.Records = record.New(s.DB)
 	s.Documents = document.New(document.Config{DB: s.DB, Records: s.Records, PDFs: s.pdfs, Secret: s.Config.Secret, LinkTo: s.downloadLink})
 	s.Memory = memory.New(s.DB, s.Records)
+	s.Accounts = account.New(s.DB, account.Config{
+		Furnish: record.Furnish, OpenSignUp: config.OpenSignUp, NoPasswords: config.OIDCOnly, Mail: config.Mailer != nil, PasswordCost: config.PasswordCost,
+		Holdings: []account.Holding{s.Approvals},
+	})
 	s.Lookup = lookup.New(s.Records, s.Documents, s.Accounts, s.Memory)
 	s.Transfer = transfer.New(s.DB, s.Records)
 	s.Audit = audit.NewLog(s.DB)

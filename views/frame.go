@@ -33,16 +33,12 @@ type Frame struct {
 	Objects []NavLink
 	// Proposals counts those for memory that wait for the principal.
 	Proposals int
+	// Approvals counts the guarded calls that wait for the principal.
+	Approvals int
 }
 
 // Link is a place to go.
 type Link struct{ Label, Href string }
-
-// NavLink is a link in the sidebar.
-type NavLink struct {
-	Link
-	Icon Glyph
-}
 
 type frameKey struct{}
 
@@ -75,21 +71,3 @@ func here(ctx context.Context, segments ...string) string {
 
 // isUnder reports whether the page is the one at href or lies below it.
 func (f *Frame) isUnder(href string) bool { return strings.HasPrefix(f.Path+"/", href+"/") }
-
-// accessLinks returns the pages about people and keys that the principal may open.
-func accessLinks(ctx context.Context) []NavLink {
-	p := frameOf(ctx).Principal
-	var links []NavLink
-	if p.May(access.ReadPeople) || p.May(access.ManageMembers) {
-		links = append(links, NavLink{Link{"Members", here(ctx, "members")}, IconPeople})
-	}
-	if p.May(access.ManageRoles) {
-		links = append(links, NavLink{Link{"Roles", here(ctx, "roles")}, IconShield})
-	}
-	links = append(links, NavLink{Link{"Connected apps", here(ctx, "apps")}, IconPlug}, NavLink{Link{"API keys", here(ctx, "keys")}, IconKey})
-	links = append(links, NavLink{Link{"Activity", here(ctx, "activity")}, IconClock})
-	if p.IsAdmin() {
-		links = append(links, NavLink{Link{"Policy", here(ctx, "policy")}, IconLock})
-	}
-	return links
-}

@@ -143,9 +143,13 @@ func policyNote(holder access.Principal, tools []tool.Tool) string {
 
 // unaskedOptions offers each guarded call that is served, or that c does not ask about.
 func unaskedOptions(c credential.Credential, limits credential.Limits, tools []tool.Tool) (options []Option) {
+	var hint string
+	if c.Member.Policy.AlwaysAsk {
+		hint = "The workspace's policy makes it ask all the same."
+	}
 	offer := func(value, label string, asks bool) {
 		if !asks || serves(tools, access.Scope(value)) {
-			options = append(options, Option{Value: value, Label: label, Disabled: asks && !limits.Own})
+			options = append(options, Option{Value: value, Label: label, Hint: hint, Disabled: asks && (!limits.Own || hint != "")})
 		}
 	}
 	offer(unaskedSend, "Send mail without asking", c.Asks.BeforeSend)

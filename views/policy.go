@@ -17,7 +17,9 @@ import (
 const listedClients = "listed"
 
 // policyFields are those of the policy's form, which its review carries along.
-var policyFields = []string{"replaces", "admit", "clients", "level", "role", "scopes", "toolsets", "key_days"}
+var policyFields = []string{"replaces", "admit", "clients", "level", "role", "scopes", "toolsets", "key_days", "asking"}
+
+const alwaysAsk = "always"
 
 // PolicyValues returns the form that PolicyFrom reads back as settings.
 func PolicyValues(s policy.Settings) url.Values {
@@ -27,6 +29,9 @@ func PolicyValues(s policy.Settings) url.Values {
 	}
 	if s.OnlyListed {
 		values.Set("admit", listedClients)
+	}
+	if s.AlwaysAsk {
+		values.Set("asking", alwaysAsk)
 	}
 	if s.MaxKeyDays > 0 {
 		values.Set("key_days", strconv.Itoa(s.MaxKeyDays))
@@ -39,6 +44,7 @@ func PolicyFrom(values url.Values) (s policy.Settings, err error) {
 	s = policy.Settings{
 		Replaces: values.Get("replaces"), OnlyListed: values.Get("admit") == listedClients, Clients: strings.Split(values.Get("clients"), "\n"),
 		MaxLevel: access.Level(values.Get("level")), Role: values.Get("role"), Off: values["scopes"], Starting: Texts[access.Toolset](values["toolsets"]),
+		AlwaysAsk: values.Get("asking") == alwaysAsk,
 	}
 	if days := strings.TrimSpace(values.Get("key_days")); days != "" {
 		if s.MaxKeyDays, err = strconv.Atoi(days); err != nil || s.MaxKeyDays == 0 {
@@ -96,7 +102,7 @@ func impactsOf(review policy.Review, workspace access.Workspace, tools []tool.To
 			}
 			continue
 		}
-		lines := slices.Concat(advantages("Loses", before, after, tools, objects), advantages("Gets back", after, before, tools, objects), lifeChange(c, next))
+		lines := slices.Concat(advantages("Loses", before, after, tools, objects), advantages("Gets back", after, before, tools, objects), lifeChange(c, next), askingChange(c, next))
 		if before.Standing() != access.Allowed {
 			lines = []string{"Works again."}
 		}
@@ -131,6 +137,17 @@ func advantages(verb string, a, b access.Principal, tools []tool.Tool, objects [
 		}
 	}
 	return lines
+}
+
+func askingChange(now, next credential.Credential) []string {
+	switch always := next.Member.Policy.AlwaysAsk; {
+	case always == now.Member.Policy.AlwaysAsk, now.Asks.BeforeSend && now.Asks.BeforeSubscribe:
+		return nil
+	case always:
+		return []string{"Asks first again."}
+	default:
+		return []string{"Stops asking first, as its member chose."}
+	}
 }
 
 func lifeChange(now, next credential.Credential) []string {

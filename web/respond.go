@@ -30,7 +30,7 @@ func (h *Handler) frame(c echo.Context) views.Frame {
 	v := visitOf(c)
 	frame := views.Frame{
 		Path: c.Request().URL.Path, FormToken: h.formToken(c), Flash: h.cookie(c, flashCookie),
-		Principal: v.principal, Proposals: v.proposals, MayCreateWorkspace: h.Accounts.MayCreateWorkspace(v.memberships),
+		Principal: v.principal, Proposals: v.proposals, Approvals: v.approvals, MayCreateWorkspace: h.Accounts.MayCreateWorkspace(v.memberships),
 	}
 	if frame.Flash != "" {
 		h.clearCookie(c, flashCookie)

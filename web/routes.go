@@ -52,6 +52,7 @@ func (h *Handler) routes(e *echo.Echo) {
 // Each screen adds one line.
 func (h *Handler) workspaceRoutes(g *echo.Group) {
 	g.GET("", h.home)
+	h.approvalRoutes(g)
 	h.recordRoutes(g)
 	h.driveRoutes(g)
 	h.importRoutes(g)

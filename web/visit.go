@@ -24,8 +24,8 @@ type visit struct {
 	memberships []account.Membership
 	principal   access.Principal
 	objects     []*record.Object
-	// proposals counts those that wait for the member's review.
-	proposals int
+	// proposals and approvals count those that wait for the member.
+	proposals, approvals int
 }
 
 // visitOf returns nil outside the browser's routes.
@@ -115,7 +115,10 @@ func (h *Handler) enter(c echo.Context, membership account.Membership) error {
 	}
 	v := visitOf(c)
 	v.principal, v.objects = membership.Principal, objects
-	v.proposals, err = h.Memory.Waiting(c.Request().Context(), v.principal)
+	if v.proposals, err = h.Memory.Waiting(c.Request().Context(), v.principal); err != nil {
+		return err
+	}
+	v.approvals, err = h.Approvals.Waiting(c.Request().Context(), v.principal)
 	return err
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/ratelimit"
 	"github.com/postern-mcp/postern/internal/base/sso"
 	"github.com/postern-mcp/postern/internal/tenant/account"
+	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/policy"
 	"github.com/postern-mcp/postern/internal/workspace/activity"
@@ -36,6 +37,7 @@ type Handler struct {
 	Log         *slog.Logger
 	Accounts    *account.Service
 	Activity    *activity.Service
+	Approvals   *approval.Service
 	Credentials *credential.Service
 	Policies    *policy.Service
 	Documents   *document.Service

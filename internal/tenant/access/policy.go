@@ -24,6 +24,8 @@ type Policy struct {
 	Starting []Toolset
 	// MaxKeyDays is how long a key works after it was made or rotated, or 0 for no limit.
 	MaxKeyDays int
+	// AlwaysAsk makes every guarded call wait for a person, whatever its credential says.
+	AlwaysAsk bool
 }
 
 // PolicyRole is the role that a policy narrows credentials by.

@@ -18,6 +18,8 @@ import (
 type Config struct {
 	// Furnish fills a new workspace, inside the transaction that creates it and bound to it.
 	Furnish func(*db.Tx, access.Workspace) error
+	// Holdings are what other features keep for a member.
+	Holdings []Holding
 	// OpenSignUp lets anyone make an account and a workspace.
 	OpenSignUp bool
 	// NoPasswords leaves single sign-on as the only way in.

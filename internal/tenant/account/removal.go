@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
@@ -20,13 +21,35 @@ type Removal struct {
 	Invitations []Invitation
 	// KnownKeys belong to service members and go on working, though this member was shown them.
 	KnownKeys []credential.Credential
+	// Held is what the Holdings end.
+	Held []Held
 }
+
+// Holding is a feature that keeps something for a member, which ends when they are removed.
+type Holding interface {
+	// HeldBy lists it for whoever removes the member, who may be someone else.
+	HeldBy(tx *db.Tx, member uuid.UUID) ([]Held, error)
+	// Release ends it in the removal's transaction, after the member's credentials are revoked.
+	Release(tx *db.Tx, actor access.Principal, member uuid.UUID) error
+}
+
+// Held is one thing of a Holding, such as the kind "Mailbox" with an address for its name.
+type Held struct{ Kind, Name string }
 
 // PreviewRemoval returns what Remove would end, or the refusal that it would give.
 func (s *Service) PreviewRemoval(ctx context.Context, p access.Principal, id uuid.UUID) (removal Removal, err error) {
 	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
-		removal, err = planRemoval(r, id)
-		return err
+		if removal, err = planRemoval(r, id); err != nil {
+			return err
+		}
+		for _, holding := range s.config.Holdings {
+			held, err := holding.HeldBy(r.Tx, id)
+			if err != nil {
+				return err
+			}
+			removal.Held = append(removal.Held, held...)
+		}
+		return nil
 	})
 	return removal, err
 }
@@ -41,6 +64,11 @@ func (s *Service) Remove(ctx context.Context, p access.Principal, id uuid.UUID) 
 		}
 		for _, c := range removal.Credentials {
 			if err := credential.End(r, c, credential.MemberRemoved); err != nil {
+				return err
+			}
+		}
+		for _, holding := range s.config.Holdings {
+			if err := holding.Release(r.Tx, r.Actor, id); err != nil {
 				return err
 			}
 		}

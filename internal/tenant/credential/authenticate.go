@@ -25,17 +25,23 @@ const (
 	secretLives     = `(s.expires_at IS NULL OR s.expires_at > now())`
 )
 
-// A removed member has no role, and so drops out of the join.
+// The columns of a principalRow, for credentials c and their secret s.
+// A removed member has no role, and so drops out of the joins.
+const (
+	principalColumns = `w.id, w.slug, w.name, w.schema_version, m.id, m.name, r.name, r.rights, c.id, c.scopes, c.level, n.name, n.rights,
+c.client_id, c.redirect_uri, date_part('day', now() - s.created_at)::int, ` + roster.PolicyColumns
+	principalJoins = `JOIN members m ON (m.workspace_id, m.id) = (c.workspace_id, c.member_id)
+JOIN roles r ON (r.workspace_id, r.id) = (m.workspace_id, m.role_id)
+JOIN workspaces w ON w.id = c.workspace_id
+LEFT JOIN roles n ON (n.workspace_id, n.id) = (c.workspace_id, c.role_id)
+` + roster.PolicyJoin
+)
+
 const findPrincipal = `
-SELECT w.id, w.slug, w.name, w.schema_version, m.id, m.name, r.name, r.rights, c.id, c.scopes, c.level, n.name, n.rights,
-       c.client_id, c.redirect_uri, date_part('day', now() - s.created_at)::int, ` + roster.PolicyColumns + `
+SELECT ` + principalColumns + `
 FROM credential_secrets s
 JOIN credentials c ON (c.workspace_id, c.id) = (s.workspace_id, s.credential_id)
-JOIN members m ON (m.workspace_id, m.id) = (c.workspace_id, c.member_id)
-JOIN roles r ON (r.workspace_id, r.id) = (m.workspace_id, m.role_id)
-JOIN workspaces w ON w.id = s.workspace_id
-LEFT JOIN roles n ON (n.workspace_id, n.id) = (c.workspace_id, c.role_id)
-` + roster.PolicyJoin + `
+` + principalJoins + `
 WHERE s.hash = $1 AND ` + secretLives + ` AND ` + credentialLives
 
 // SKIP LOCKED keeps a request from waiting behind another's note, or behind a rotation.

@@ -24,6 +24,8 @@ type Change struct {
 	Replaces string
 }
 
+var errAlwaysAsk = fault.New(fault.AccessDenied, "The workspace's policy does not let asking first be switched off.").On("unasked")
+
 // Revision differs whenever c's access does.
 func (c Credential) Revision() string { return fmt.Sprint(c.Grant(), c.Asks) }
 
@@ -43,12 +45,15 @@ func (s *Service) Change(ctx context.Context, p access.Principal, id uuid.UUID, 
 			return err
 		}
 		next.Asks = Asks{BeforeSend: !change.Unasked.BeforeSend, BeforeSubscribe: !change.Unasked.BeforeSubscribe}
+		stopsAsking := c.Asks.BeforeSend && !next.Asks.BeforeSend || c.Asks.BeforeSubscribe && !next.Asks.BeforeSubscribe
 		switch {
 		case next.Revision() == c.Revision():
 			return nil
 		case change.Replaces != "" && change.Replaces != c.Revision():
 			return fault.New(fault.StaleVersion, "Someone changed this %s after you opened the page, so nothing was saved. This is its access now.", c.Kind)
-		case !c.Limits(r.Actor).Own && (c.Asks.BeforeSend && !next.Asks.BeforeSend || c.Asks.BeforeSubscribe && !next.Asks.BeforeSubscribe):
+		case stopsAsking && r.Actor.Policy.AlwaysAsk:
+			return errAlwaysAsk
+		case stopsAsking && !c.Limits(r.Actor).Own:
 			return fault.New(fault.AccessDenied, "Only %s can switch off asking first.", c.Member.Name).On("unasked")
 		}
 		return update(r, c, next)

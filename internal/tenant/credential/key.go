@@ -112,6 +112,9 @@ func draft(r *roster.Roster, key NewKey) (Credential, error) {
 	if !SpeaksFor(r.Actor, member) {
 		return Credential{}, errNotYours.On("member")
 	}
+	if key.NoApproval && r.Actor.Policy.AlwaysAsk {
+		return Credential{}, errAlwaysAsk
+	}
 	asks := Asks{BeforeSend: !key.NoApproval, BeforeSubscribe: !key.NoApproval}
 	return Credential{Kind: Key, Member: member, Asks: asks}.granted(r, Grant{Scopes: key.Scopes, Level: access.LevelFull, Role: key.Role})
 }

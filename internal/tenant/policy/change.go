@@ -27,6 +27,10 @@ func describe(policy access.Policy) []setting {
 	if policy.MaxKeyDays > 0 {
 		keyDays = strconv.Itoa(policy.MaxKeyDays)
 	}
+	asking := "each member's choice"
+	if policy.AlwaysAsk {
+		asking = "always"
+	}
 	return []setting{
 		{"clients", clients},
 		{"highest level", string(cmp.Or(policy.MaxLevel, access.LevelFull))},
@@ -34,6 +38,7 @@ func describe(policy access.Policy) []setting {
 		{"scopes switched off", cmp.Or(join(policy.Off, ", "), "none")},
 		{"starting toolsets", join(policy.StartingToolsets(), ", ")},
 		{"longest key life in days", keyDays},
+		{"asking first", asking},
 	}
 }
 

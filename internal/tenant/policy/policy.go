@@ -101,9 +101,10 @@ func store(r *roster.Roster, policy access.Policy) error {
 		clients = new(join(policy.Clients, " "))
 	}
 	return r.Tx.Exec(`
-		INSERT INTO policies (workspace_id, clients, max_level, role_id, scopes_off, starting_toolsets, max_key_days)
-		VALUES (?, ?, ?, (SELECT id FROM roles WHERE name = ?), ?, ?, ?)
+		INSERT INTO policies (workspace_id, clients, max_level, role_id, scopes_off, starting_toolsets, max_key_days, always_ask)
+		VALUES (?, ?, ?, (SELECT id FROM roles WHERE name = ?), ?, ?, ?, ?)
 		ON CONFLICT (workspace_id) DO UPDATE SET clients = excluded.clients, max_level = excluded.max_level, role_id = excluded.role_id,
-		    scopes_off = excluded.scopes_off, starting_toolsets = excluded.starting_toolsets, max_key_days = excluded.max_key_days`,
-		r.Actor.Workspace.ID, clients, policy.MaxLevel, roleName(policy), join(policy.Off, " "), join(policy.Starting, " "), policy.MaxKeyDays).Error
+		    scopes_off = excluded.scopes_off, starting_toolsets = excluded.starting_toolsets, max_key_days = excluded.max_key_days,
+		    always_ask = excluded.always_ask`,
+		r.Actor.Workspace.ID, clients, policy.MaxLevel, roleName(policy), join(policy.Off, " "), join(policy.Starting, " "), policy.MaxKeyDays, policy.AlwaysAsk).Error
 }

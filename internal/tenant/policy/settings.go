@@ -29,6 +29,7 @@ type Settings struct {
 	Off        []string
 	Starting   []access.Toolset
 	MaxKeyDays int
+	AlwaysAsk  bool
 	// Replaces is optionally the value that Get gave, so that one admin does not undo another's change unseen.
 	Replaces string
 }
@@ -36,13 +37,13 @@ type Settings struct {
 func settingsOf(policy access.Policy) Settings {
 	return Settings{
 		OnlyListed: policy.OnlyListed, Clients: texts(policy.Clients), MaxLevel: policy.MaxLevel, Role: roleName(policy),
-		Off: texts(policy.Off), Starting: policy.StartingToolsets(), MaxKeyDays: policy.MaxKeyDays, Replaces: revision(policy),
+		Off: texts(policy.Off), Starting: policy.StartingToolsets(), MaxKeyDays: policy.MaxKeyDays, AlwaysAsk: policy.AlwaysAsk, Replaces: revision(policy),
 	}
 }
 
 // policy returns the same Policy for all settings that mean the same.
 func (s Settings) policy(r *roster.Roster) (policy access.Policy, err error) {
-	policy = access.Policy{OnlyListed: s.OnlyListed, MaxKeyDays: s.MaxKeyDays}
+	policy = access.Policy{OnlyListed: s.OnlyListed, MaxKeyDays: s.MaxKeyDays, AlwaysAsk: s.AlwaysAsk}
 	if s.OnlyListed {
 		if policy.Clients, err = parseClients(s.Clients); err != nil {
 			return policy, err

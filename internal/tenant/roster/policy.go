@@ -15,7 +15,8 @@ const (
 LEFT JOIN roles pr ON (pr.workspace_id, pr.id) = (p.workspace_id, p.role_id)`
 	PolicyColumns = `p.clients AS policy_clients, coalesce(p.max_level, '') AS policy_max_level,
 coalesce(p.scopes_off, '') AS policy_off, coalesce(p.starting_toolsets, '') AS policy_starting,
-coalesce(p.max_key_days, 0) AS policy_max_key_days, coalesce(pr.name, '') AS policy_role, pr.rights AS policy_rights`
+coalesce(p.max_key_days, 0) AS policy_max_key_days, coalesce(pr.name, '') AS policy_role, pr.rights AS policy_rights,
+coalesce(p.always_ask, false) AS policy_always_ask`
 )
 
 // StoredPolicy is PolicyColumns, as GORM or pgx scans them.
@@ -25,17 +26,18 @@ type StoredPolicy struct {
 	PolicyMaxKeyDays                          int
 	PolicyRole                                string
 	PolicyRights                              []byte
+	PolicyAlwaysAsk                           bool
 }
 
 // Targets returns where pgx scans each of PolicyColumns.
 func (s *StoredPolicy) Targets() []any {
-	return []any{&s.PolicyClients, &s.PolicyMaxLevel, &s.PolicyOff, &s.PolicyStarting, &s.PolicyMaxKeyDays, &s.PolicyRole, &s.PolicyRights}
+	return []any{&s.PolicyClients, &s.PolicyMaxLevel, &s.PolicyOff, &s.PolicyStarting, &s.PolicyMaxKeyDays, &s.PolicyRole, &s.PolicyRights, &s.PolicyAlwaysAsk}
 }
 
 // Policy returns the policy that s holds.
 func (s *StoredPolicy) Policy() (access.Policy, error) {
 	policy := access.Policy{
-		MaxLevel: access.Level(s.PolicyMaxLevel), MaxKeyDays: s.PolicyMaxKeyDays,
+		MaxLevel: access.Level(s.PolicyMaxLevel), MaxKeyDays: s.PolicyMaxKeyDays, AlwaysAsk: s.PolicyAlwaysAsk,
 		Off: words[access.Scope](s.PolicyOff), Starting: words[access.Toolset](s.PolicyStarting),
 	}
 	if s.PolicyClients != nil {
