@@ -72,7 +72,9 @@ func (a *arguments) decode(sent jsontext.Value, into any) error {
 	}
 	f := forgiver{root: a.schema, clean: make([]byte, 0, len(sent))}
 	instance, err := f.document(a.schema, sent)
-	if err != nil {
+	if refusal, ok := fault.As(err); ok {
+		return refusal
+	} else if err != nil {
 		return &ArgumentsError{Violations: []string{"arguments: " + err.Error()}}
 	}
 	if invalid, ok := errors.AsType[*jsonschema.ValidationError](a.validator.Validate(instance)); ok {

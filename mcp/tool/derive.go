@@ -44,7 +44,10 @@ func derive(t reflect.Type, tag reflect.StructTag, within []reflect.Type) (*Sche
 		return &Schema{Type: Object}, nil
 	case kind == reflect.Struct:
 		s := &Schema{Type: Object, Properties: Properties{}, AdditionalProperties: new(false)}
-		return s, s.addFields(t, within)
+		if err := s.addFields(t, within); err != nil {
+			return nil, err
+		}
+		return s, s.listClearable()
 	default:
 		return nil, fmt.Errorf("type %s has no schema", t)
 	}
@@ -101,6 +104,9 @@ func (s *Schema) addField(field reflect.StructField, within []reflect.Type) erro
 		return err
 	}
 	property.Description = field.Tag.Get("doc")
+	if property.clears = field.Tag.Get("clears") != ""; property.clears && field.Type.Kind() != reflect.Pointer {
+		return errors.New("only a pointer can tell cleared from absent")
+	}
 	least, most := property.boundFields()
 	err = cmp.Or(parseBound(field.Tag, "min", least), parseBound(field.Tag, "max", most), property.setDefault(field.Tag))
 	if err != nil {

@@ -118,10 +118,14 @@ func (f *forgiver) object(s *Schema, dec *jsontext.Decoder) (any, error) {
 	}
 	f.clean = append(f.clean, '{')
 	members := map[string]any{}
+	var blank []string
 	for dec.PeekKind() != '}' {
-		if err := f.member(s, dec, members); err != nil {
+		if err := f.member(s, dec, members, &blank); err != nil {
 			return nil, err
 		}
+	}
+	if err := f.clearProperties(s, members, blank); err != nil {
+		return nil, err
 	}
 	for _, p := range s.Properties {
 		if _, sent := members[p.Name]; !sent && p.Schema.Default != nil {
@@ -134,7 +138,8 @@ func (f *forgiver) object(s *Schema, dec *jsontext.Decoder) (any, error) {
 	return members, err
 }
 
-func (f *forgiver) member(s *Schema, dec *jsontext.Decoder, members map[string]any) error {
+// member adds a property to members, or its name to blank if it holds only filler.
+func (f *forgiver) member(s *Schema, dec *jsontext.Decoder, members map[string]any, blank *[]string) error {
 	token, err := dec.ReadToken()
 	if err != nil {
 		return err
@@ -158,6 +163,7 @@ func (f *forgiver) member(s *Schema, dec *jsontext.Decoder, members map[string]a
 		members[name] = value
 		return nil
 	}
+	*blank = append(*blank, name)
 	if f.clean = f.clean[:start]; name == clearProperty && property.Type == Array {
 		f.name(name)
 		f.clean = append(f.clean, "[]"...)
@@ -171,9 +177,9 @@ func (s *Schema) isFiller(value any) bool {
 	case nil:
 		return true
 	case string:
-		return value == "" && !s.keepsEmpty
+		return value == "" && (s.clears || !s.keepsEmpty)
 	case []any:
-		return len(value) == 0 && s.MinItems != nil && *s.MinItems > 0
+		return len(value) == 0 && (s.clears || s.MinItems != nil && *s.MinItems > 0)
 	case map[string]any:
 		return len(value) == 0 && len(s.Required) > 0
 	default:

@@ -29,6 +29,7 @@ const (
 //	min:"1" max:"50"       a number's value, a string's length or a slice's
 //	default:"20"           the value of an absent argument
 //	anyOf:"string,array"   the types of a jsontext.Value; an array holds strings and numbers
+//	clears:"true"          a pointer that a patch can empty: see Patching
 //
 // A map[string]jsontext.Value is a free-form object, which arrives as it was sent.
 // A type with UnmarshalText is a string, and so is []byte, in base64.
@@ -54,6 +55,8 @@ type Schema struct {
 
 	// keepsEmpty marks a value for which "" is not the same as absent.
 	keepsEmpty bool
+	// clears marks a property that a patch can empty.
+	clears bool
 }
 
 // Property is one named member of an object.
