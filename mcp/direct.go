@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"encoding/base64"
 	"net/http"
 
 	"github.com/go-json-experiment/json"
@@ -85,8 +86,17 @@ func (e *Endpoint) listReply(x *exchange, id jsontext.Value, entries []jsontext.
 
 func (e *Endpoint) callReply(x *exchange, id jsontext.Value, result callResult) reply {
 	// The text goes twice, and its quotes are escaped once.
-	body := append(e.openResult(x, id, len(result.text)*9/4), `"content":[{"type":"text","text":`...)
+	size := len(result.text) * 9 / 4
+	for _, image := range result.images {
+		const punctuation = 64
+		size += base64.StdEncoding.EncodedLen(len(image.Data)) + punctuation
+	}
+	body := append(e.openResult(x, id, size), `"content":[{"type":"text","text":`...)
 	body, _ = jsontext.AppendQuote(body, result.text) // it fails only on bad UTF-8, which encoding has replaced
+	for _, image := range result.images {
+		body, _ = jsontext.AppendQuote(append(body, `},{"type":"image","mimeType":`...), image.Type)
+		body = append(base64.StdEncoding.AppendEncode(append(body, `,"data":"`...), image.Data), '"')
+	}
 	if result.isError {
 		body = append(body, `}],"isError":true`...)
 	} else {

@@ -38,6 +38,19 @@ func TestFastPathAnswersAsTheSDKDoes(t *testing.T) {
 	}
 }
 
+func TestImagesAndMetaReachTheClient(t *testing.T) {
+	t.Parallel()
+	eachPath(t, func(t *testing.T, f *fixture) {
+		r := f.as(reader).Call("look", `{"do":"draw"}`)
+		if diff := cmp.Diff(drawings, r.Images()); diff != "" || r.OK() != `{"do":"draw"}` {
+			t.Errorf("got %s (-want +got):\n%s", r.Body, diff)
+		}
+		if meta := f.as(reader).Tools()[0].Meta; meta.UI.View != "ui://test/view.html" || meta.LegacyView != meta.UI.View {
+			t.Errorf("_meta is %+v", meta)
+		}
+	})
+}
+
 type rawRequest struct {
 	token, query, era, body string
 	header                  map[string]string
@@ -92,7 +105,7 @@ func randomRequest(random *rand.Rand) rawRequest {
 	}
 	params := object(
 		"name", mostly(`"`+name+`"`, "", "null", "1"),
-		"arguments", oneOf("", "null", "{}", "[]", `"{\"do\":\"commit\"}"`, `{"do":"deny"}`, `{"do":"refuse"}`, `{"do":"fail"}`, `{"x":1}`,
+		"arguments", oneOf("", "null", "{}", "[]", `"{\"do\":\"commit\"}"`, `{"do":"deny"}`, `{"do":"refuse"}`, `{"do":"fail"}`, `{"x":1}`, `{"do":"draw"}`,
 			`{"data":{"text":"<é\u2028\"\\\n\u0000😀>","n":12345678901234567890.10}}`),
 		"appId", mostly("", `"tasks"`, `"taks"`, "1", "null"),
 		"cursor", mostly("", `""`, `"x"`, "1"),

@@ -54,9 +54,10 @@ func (e *Endpoint) list(x *exchange, params listParams) ([]jsontext.Value, *fail
 	return entries, nil
 }
 
-// callResult is a tool's answer: a JSON object, or the text of an error.
+// callResult is a tool's answer: a JSON object and any images, or the text of an error.
 type callResult struct {
 	text    jsontext.Value
+	images  []tool.Image
 	isError bool
 }
 
@@ -103,9 +104,9 @@ func (e *Endpoint) call(x *exchange, name string, arguments jsontext.Value) (cal
 
 // run returns the answer for the caller, and beside it the error for the audit log.
 func (e *Endpoint) run(ctx context.Context, p access.Principal, t *tool.Tool, arguments jsontext.Value) (callResult, *failure, error) {
-	text, err := contain(func() (jsontext.Value, error) { return t.Call(ctx, p, arguments) })
+	answer, err := contain(func() (tool.Answer, error) { return t.Call(ctx, p, arguments) })
 	if err == nil {
-		return callResult{text: text}, nil, nil
+		return callResult{text: answer.JSON, images: answer.Images}, nil, nil
 	}
 	if invalid, ok := errors.AsType[*tool.ArgumentsError](err); ok {
 		return callResult{}, invalidArguments(t, invalid), errBadArguments

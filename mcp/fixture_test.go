@@ -115,8 +115,10 @@ func (f *fixture) instructions(ctx context.Context, p access.Principal) (string,
 	return "You hold " + string(p.Credential.Scopes[0]), f.db.Ping(ctx)
 }
 
+var drawings = []tool.Image{{Type: "image/png", Data: []byte("\x89PNG\xff")}, {Type: "image/jpeg", Data: []byte("\xff\xd8")}}
+
 type order struct {
-	Do   string                    `json:"do,omitzero" enum:"deny,refuse,fail,panic,commit"`
+	Do   string                    `json:"do,omitzero" enum:"deny,refuse,fail,panic,commit,draw"`
 	Data map[string]jsontext.Value `json:"data,omitzero"`
 }
 
@@ -124,7 +126,14 @@ func (f *fixture) tool(name string, toolset access.Toolset, scope access.Scope) 
 	return tool.New(tool.Spec[order, order]{
 		Name: name, Title: "A <title>", Description: "Does as told.", Toolset: toolset, Scope: scope,
 		Hints: tool.Hints{ReadOnly: scope.Level() == access.LevelRead}, Uploads: toolset == access.DriveTools,
-		Run: f.obey,
+		Meta: tool.ClientMeta{UI: tool.UI{View: "ui://test/view.html"}},
+		Run:  f.obey,
+		Images: func(o order) []tool.Image {
+			if o.Do == "draw" {
+				return drawings
+			}
+			return nil
+		},
 	})
 }
 

@@ -139,6 +139,9 @@ func (e *Endpoint) callForSDK(h *handover, params *sdk.CallToolParamsRaw) (sdk.R
 		return nil, refusal
 	}
 	result := &sdk.CallToolResult{Content: []sdk.Content{&sdk.TextContent{Text: string(called.text)}}, IsError: called.isError}
+	for _, image := range called.images {
+		result.Content = append(result.Content, &sdk.ImageContent{MIMEType: image.Type, Data: image.Data})
+	}
 	if !called.isError {
 		result.StructuredContent = called.text
 	}

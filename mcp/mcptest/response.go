@@ -35,7 +35,10 @@ type Message struct {
 
 type callResult struct {
 	Content []struct {
+		Kind string `json:"type"`
 		Text string `json:"text"`
+		Type string `json:"mimeType"`
+		Data []byte `json:"data"`
 	} `json:"content"`
 	Structured jsontext.Value `json:"structuredContent"`
 	IsError    bool           `json:"isError"`
@@ -82,6 +85,19 @@ func (r Response) Text() (text string, isError bool) {
 		r.t.Errorf("structuredContent does not go with the text: %.500s", r.Body)
 	}
 	return text, result.IsError
+}
+
+// Images returns the pictures in a call's result.
+func (r Response) Images() (images []tool.Image) {
+	r.t.Helper()
+	var result callResult
+	r.Decode(&result)
+	for _, content := range result.Content {
+		if content.Kind == "image" {
+			images = append(images, tool.Image{Type: content.Type, Data: content.Data})
+		}
+	}
+	return images
 }
 
 // OK returns the JSON of a call that succeeded.

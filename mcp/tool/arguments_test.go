@@ -61,8 +61,8 @@ func TestArgumentsAreForgiven(t *testing.T) {
 			`{"limit":20,"one":{"ref":"r","data":{"a":null,"b":"","c":"[1]","d":19.990,"user_id":1}}}`},
 	} {
 		got, err := echoEverything.Call(t.Context(), access.Principal{}, jsontext.Value(tc.sent))
-		if string(got) != tc.want || err != nil {
-			t.Errorf("%s: got %s, %v\nwant %s", tc.name, got, err, tc.want)
+		if string(got.JSON) != tc.want || err != nil {
+			t.Errorf("%s: got %s, %v\nwant %s", tc.name, got.JSON, err, tc.want)
 		}
 	}
 }
@@ -149,8 +149,8 @@ func FuzzArguments(f *testing.F) {
 			}
 			return
 		}
-		if second, err := echoEverything.Call(t.Context(), access.Principal{}, first); string(second) != string(first) {
-			t.Fatalf("%s became %s, %v", first, second, err)
+		if second, err := echoEverything.Call(t.Context(), access.Principal{}, first.JSON); string(second.JSON) != string(first.JSON) {
+			t.Fatalf("%s became %s, %v", first.JSON, second.JSON, err)
 		}
 	})
 }

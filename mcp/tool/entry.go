@@ -36,10 +36,28 @@ type Annotations struct {
 	Hints
 }
 
-// Meta holds Postern's own facts about a tool.
+// Meta is an entry's _meta.
 type Meta struct {
 	// Revision moves with the listed name and the input schema, and with nothing else.
 	Revision string `json:"new.standards/contract"`
+	ClientMeta
+	// LegacyView repeats UI.View, for hosts that know only the first form of MCP Apps.
+	LegacyView string `json:"ui/resourceUri,omitzero"`
+}
+
+// ClientMeta is what a declaration tells particular clients.
+type ClientMeta struct {
+	UI UI `json:"ui,omitzero"`
+	// MaxResultSize raises the number of characters past which Claude Code puts a result in a file.
+	MaxResultSize int `json:"anthropic/maxResultSizeChars,omitzero"`
+}
+
+// UI ties a tool to an MCP App.
+type UI struct {
+	// View is the ui:// resource that shows the tool's result.
+	View string `json:"resourceUri,omitzero"`
+	// Visibility names who may call the tool: "model", "app" or, left out, both. Only the host holds to it.
+	Visibility []string `json:"visibility,omitzero"`
 }
 
 // Entry returns t's Entry as JSON. The bytes are shared: do not change them.
@@ -55,7 +73,7 @@ func (t *Tool) serialise() error {
 		t.entries[naming], err = json.Marshal(Entry{
 			Name: name, Title: t.Title, Description: t.Description, InputSchema: schema,
 			Annotations: Annotations{Title: t.Title, Hints: t.Hints},
-			Meta:        Meta{Revision: hex.EncodeToString(digest[:8])},
+			Meta:        Meta{Revision: hex.EncodeToString(digest[:8]), ClientMeta: t.Meta, LegacyView: t.Meta.UI.View},
 		})
 		if err != nil {
 			return fmt.Errorf("encode its list entry: %w", err)

@@ -33,10 +33,10 @@ func TestAnEmptyValueClearsUnlessTheCallCarriesClear(t *testing.T) {
 	} {
 		got, err := patcher.Call(t.Context(), access.Principal{}, jsontext.Value(sent))
 		if err != nil {
-			got = jsontext.Value(err.Error())
+			got.JSON = jsontext.Value(err.Error())
 		}
-		if !strings.HasPrefix(string(got), want) {
-			t.Errorf("%s gives %s, want %s", sent, got, want)
+		if !strings.HasPrefix(string(got.JSON), want) {
+			t.Errorf("%s gives %s, want %s", sent, got.JSON, want)
 		}
 	}
 }

@@ -32,8 +32,24 @@ type Spec[Args, Result any] struct {
 	Uploads bool
 	// Example is arguments, as JSON, for a person to start a trial from. Left out, it is an outline of the schema.
 	Example string
+	// Meta joins the revision in the entry's _meta.
+	Meta ClientMeta
 	// Run gets arguments that passed the schema. A *fault.Error is shown to the caller.
 	Run func(ctx context.Context, p access.Principal, args Args) (Result, error)
+	// Images returns the pictures that follow a result's JSON. Keep them out of it, with `json:"-"`.
+	Images func(Result) []Image
+}
+
+// Image is a picture for the model to look at.
+type Image struct {
+	Type string // such as image/png
+	Data []byte
+}
+
+// Answer is what a tool returned.
+type Answer struct {
+	JSON   jsontext.Value // an object
+	Images []Image
 }
 
 // Hints tell a client when to ask before calling. All four are always
@@ -59,10 +75,11 @@ type Tool struct {
 	Scope       access.Scope
 	Hints       Hints
 	Uploads     bool
+	Meta        ClientMeta
 	Schema      *Schema
 	Example     jsontext.Value
 
-	run     func(context.Context, access.Principal, jsontext.Value) (any, error)
+	run     func(context.Context, access.Principal, jsontext.Value) (any, []Image, error)
 	entries [namings]jsontext.Value
 	flaw    error
 }
@@ -83,7 +100,7 @@ func New[Args, Result any](spec Spec[Args, Result]) Tool {
 	t := Tool{
 		Name: underscores.Replace(spec.Name), DottedName: spec.Name,
 		Title: spec.Title, Description: spec.Description,
-		Toolset: spec.Toolset, Scope: spec.Scope, Hints: spec.Hints, Uploads: spec.Uploads,
+		Toolset: spec.Toolset, Scope: spec.Scope, Hints: spec.Hints, Uploads: spec.Uploads, Meta: spec.Meta,
 	}
 	arguments, err := newArguments(reflect.TypeFor[Args]())
 	if err != nil {
@@ -97,13 +114,16 @@ func New[Args, Result any](spec Spec[Args, Result]) Tool {
 		t.flaw = fmt.Errorf("its example: %w", err)
 		return t
 	}
-	t.run = func(ctx context.Context, p access.Principal, sent jsontext.Value) (any, error) {
+	t.run = func(ctx context.Context, p access.Principal, sent jsontext.Value) (any, []Image, error) {
 		var args Args
 		if err := arguments.decode(sent, &args); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		result, err := spec.Run(ctx, p, args)
-		return &result, err
+		if err != nil || spec.Images == nil {
+			return &result, nil, err
+		}
+		return &result, spec.Images(result), nil
 	}
 	if t.flaw = errors.Join(t.check(), t.serialise()); spec.Run == nil {
 		t.flaw = errors.New("it has no Run")
@@ -133,19 +153,18 @@ func (t *Tool) Verdict(p access.Principal) access.Verdict { return p.OnTools(t.S
 // VisibleTo reports whether p may list and call t.
 func (t *Tool) VisibleTo(p access.Principal) bool { return t.Verdict(p) == access.Allowed }
 
-// Call runs t for p and returns its result, a JSON object. Arguments that miss
-// the schema give an *ArgumentsError. Check VisibleTo first.
-func (t *Tool) Call(ctx context.Context, p access.Principal, arguments jsontext.Value) (jsontext.Value, error) {
-	result, err := t.run(ctx, p, arguments)
+// Call runs t for p. Arguments that miss the schema give an *ArgumentsError. Check VisibleTo first.
+func (t *Tool) Call(ctx context.Context, p access.Principal, arguments jsontext.Value) (Answer, error) {
+	result, images, err := t.run(ctx, p, arguments)
 	if err != nil {
-		return nil, err
+		return Answer{}, err
 	}
 	encoded, err := json.Marshal(result, resultOptions)
 	if err != nil {
-		return nil, fmt.Errorf("encode the result: %w", err)
+		return Answer{}, fmt.Errorf("encode the result: %w", err)
 	}
 	if kind := jsontext.Value(encoded).Kind(); kind != '{' {
-		return nil, fmt.Errorf("the result is a JSON %s, not an object", kind)
+		return Answer{}, fmt.Errorf("the result is a JSON %s, not an object", kind)
 	}
-	return encoded, nil
+	return Answer{JSON: encoded, Images: images}, nil
 }

@@ -164,7 +164,8 @@ func returning[Result any](result Result) (jsontext.Value, error) {
 	declared := tool.New(tool.Spec[none, Result]{
 		Run: func(context.Context, access.Principal, none) (Result, error) { return result, nil },
 	})
-	return declared.Call(context.Background(), access.Principal{}, nil)
+	answer, err := declared.Call(context.Background(), access.Principal{}, nil)
+	return answer.JSON, err
 }
 
 func TestResultsAreStableObjects(t *testing.T) {
