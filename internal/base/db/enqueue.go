@@ -12,7 +12,11 @@ import (
 // newQueue returns a client that only inserts. It is never started and knows no
 // workers, so a command can leave a job for whichever server runs next.
 func newQueue(database *sql.DB) (*river.Client[*sql.Tx], error) {
-	return river.NewClient(riverdatabasesql.New(database), &river.Config{Logger: slog.New(slog.DiscardHandler)})
+	return river.NewClient(riverdatabasesql.New(database), &river.Config{
+		Logger: slog.New(slog.DiscardHandler),
+		// A job that follows another within this time wakes no worker, and waits for the next poll.
+		FetchCooldown: river.FetchCooldownMin,
+	})
 }
 
 // Enqueue adds jobs that exist only if the transaction commits. Their arguments

@@ -15,7 +15,8 @@ import (
 
 const (
 	maxHeaderSize = 64 << 10
-	maxIdle       = 32
+	maxIdle       = 256
+	maxIdleEach   = 32
 	idleTimeout   = 30 * time.Second
 )
 
@@ -50,6 +51,7 @@ func New(options Options, timeout time.Duration) *http.Client {
 			ForceAttemptHTTP2:      true,
 			MaxResponseHeaderBytes: maxHeaderSize,
 			MaxIdleConns:           maxIdle,
+			MaxIdleConnsPerHost:    maxIdleEach,
 			IdleConnTimeout:        idleTimeout,
 		},
 	}

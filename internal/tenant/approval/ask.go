@@ -11,6 +11,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/internal/tenant/event"
 )
 
 // maxPending keeps one assistant from burying a person in requests.
@@ -82,6 +83,9 @@ func Ask(tx *db.Tx, p access.Principal, q Question) (r Request, isNew bool, err 
 	}
 	if made.RowsAffected == 0 {
 		return Request{}, false, fault.New(fault.Throttled, "%d requests from this credential are waiting already. The member must decide some first.", maxPending)
+	}
+	if err := event.Emit(tx, event.New(p, event.ApprovalRequested, event.Change{Ref: r.Ref(), Asks: string(q.Kind)}).For(r.MemberID)); err != nil {
+		return Request{}, false, err
 	}
 	return r, true, audit.Append(tx, p, audit.Change{Action: "approval.request_" + string(q.Kind), Targets: []string{r.Ref()}})
 }

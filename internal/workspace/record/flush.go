@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/tenant/event"
 	"github.com/postern-mcp/postern/internal/workspace/search"
 )
 
@@ -86,7 +87,7 @@ func (w *writer) record(c change) error {
 	return nil
 }
 
-// flush stores the recorded changes in one round trip: the records, their keys, their words and their history.
+// flush stores the recorded changes in one round trip: the records, their keys, their words, their history and their events.
 func (w *writer) flush() error {
 	defer w.forget()
 	if len(w.changes) == 0 {
@@ -107,7 +108,7 @@ func (w *writer) flush() error {
 		seen[c.after.id] = true
 	}
 	workspace := w.p.Workspace.ID
-	err := w.tx.Batch(func(batch *pgx.Batch) {
+	err := event.EmitWith(w.tx, func(batch *pgx.Batch) {
 		w.queueReleases(batch)
 		for _, table := range tablesOf(existing) {
 			table.Replace(batch, workspace)
@@ -119,7 +120,7 @@ func (w *writer) flush() error {
 		queueSearchIndex(batch, workspace, fresh, search.Add)
 		history.Insert(batch, workspace)
 		w.queueBatch(batch)
-	})
+	}, w.events()...)
 	if err != nil {
 		return fmt.Errorf("store records: %w", err)
 	}

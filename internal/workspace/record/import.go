@@ -16,6 +16,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/internal/tenant/event"
 )
 
 const (
@@ -311,6 +312,9 @@ func (im *importer) finish() error {
 		if err := im.tx.Enqueue(IndexJob{}); err != nil {
 			return err
 		}
+	}
+	if err := event.Emit(im.tx, im.event()); err != nil {
+		return err
 	}
 	return audit.Append(im.tx, im.p, audit.Change{
 		Action: "record.import", Objects: []string{im.object.Name}, Targets: []string{"batch:" + im.batchID.String()},
