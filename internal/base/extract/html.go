@@ -50,6 +50,9 @@ type element struct {
 	link  string
 	start int // the length of the text when it opened
 	items int // the last number given out, in a numbered list
+	// Only mail has these.
+	paint  paint
+	quotes int
 }
 
 // htmlReader works from tokens and builds no tree. A browser's repairs to bad nesting copy elements,
@@ -58,13 +61,24 @@ type htmlReader struct {
 	out    *writer
 	styles styleSheet
 	open   []element // the first stands for the document
+	mail   *mailReader
 }
 
 func readHTML(ctx context.Context, source string, out *writer) error {
+	return (&htmlReader{out: out}).read(ctx, source)
+}
+
+func (r *htmlReader) read(ctx context.Context, source string) error {
 	source = withoutEmbeddedFiles(source)
-	r := htmlReader{out: out, styles: readStyles(source), open: make([]element, 1)}
+	r.styles, r.open = styleSheet{}, make([]element, 1)
+	for rule := range readRules(source) {
+		r.styles.add(rule.selectors, rule.style, rule.conditional)
+		if r.mail != nil {
+			r.mail.palette.add(rule)
+		}
+	}
 	tokens := tokenize(source)
-	for !out.cut && ctx.Err() == nil {
+	for !r.out.cut && ctx.Err() == nil {
 		kind := tokens.Next()
 		switch token := tokens.Token(); kind {
 		case html.ErrorToken:
@@ -95,7 +109,10 @@ func (r *htmlReader) current() *element { return &r.open[len(r.open)-1] }
 
 func (r *htmlReader) text(text string) {
 	switch e := r.current(); {
-	case !e.look.visible():
+	case !e.look.visible() || e.paint.unreadable():
+		if r.mail != nil && e.tag != "style" && e.tag != "script" && e.tag != "title" {
+			r.mail.hidden.flowing(text + " ")
+		}
 	case e.pre:
 		if r.out.gap >= line {
 			text = strings.TrimPrefix(text, "\n")
@@ -116,6 +133,10 @@ func (r *htmlReader) start(token html.Token) {
 	}
 	parent := r.current()
 	e := element{tag: tag, look: r.styles.apply(parent.look, token), pre: parent.pre || tag == "pre", start: r.out.text.Len()}
+	if r.mail != nil {
+		r.mail.open(&e, parent, token)
+		r.out.quotes = e.quotes
+	}
 	if !e.look.gone {
 		r.enter(&e, token)
 	}
@@ -127,6 +148,9 @@ func (r *htmlReader) start(token html.Token) {
 }
 
 func (r *htmlReader) enter(e *element, token html.Token) {
+	if e.tag == "br" && r.mail != nil && r.out.gap >= line { // how mail programs write an empty line
+		r.out.leave(paragraph)
+	}
 	r.separate(e.tag)
 	switch e.tag {
 	case "a":
@@ -192,6 +216,7 @@ func (r *htmlReader) closeFrom(depth int) {
 		}
 	}
 	r.open = r.open[:depth]
+	r.out.quotes = r.current().quotes
 }
 
 func attribute(token html.Token, name string) string {

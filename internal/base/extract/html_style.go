@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -21,11 +22,8 @@ func (l look) visible() bool { return l == look{} }
 // with returns the look after the declarations of a style.
 func (l look) with(style string) look {
 	var flat, clipped bool
-	for declaration := range strings.SplitSeq(strings.ToLower(style), ";") {
-		property, value, _ := strings.Cut(declaration, ":")
-		value, _, _ = strings.Cut(value, "!")
-		value = strings.TrimSpace(value)
-		switch strings.TrimSpace(property) {
+	for property, value := range declarations(style) {
+		switch property {
 		case "display":
 			l.gone = l.gone || value == "none"
 		case "opacity":
@@ -63,7 +61,13 @@ var (
 // maxStyles bounds the CSS that is read. The largest frameworks are a fraction of it.
 const maxStyles = 4 << 20
 
-func readStyles(source string) styleSheet {
+// rule is one of a page's own. A conditional one lies within an at-rule, such as @media.
+type rule struct {
+	selectors, style string
+	conditional      bool
+}
+
+func readRules(source string) iter.Seq[rule] {
 	var css strings.Builder
 	for tokens := tokenize(source); css.Len() < maxStyles; {
 		kind := tokens.Next()
@@ -75,19 +79,34 @@ func readStyles(source string) styleSheet {
 			css.Write(tokens.Text())
 		}
 	}
-	sheet := styleSheet{}
-	depth := 0 // of at-rules, such as @media
-	for block := range strings.SplitSeq(cssComment.ReplaceAllString(css.String()[:min(css.Len(), maxStyles)], ""), "}") {
-		parts := strings.Split(block, "{")
-		if len(parts) == 1 {
-			depth = max(0, depth-1)
-			continue
+	return func(yield func(rule) bool) {
+		depth := 0 // of at-rules
+		for block := range strings.SplitSeq(cssComment.ReplaceAllString(css.String()[:min(css.Len(), maxStyles)], ""), "}") {
+			parts := strings.Split(block, "{")
+			if len(parts) == 1 {
+				depth = max(0, depth-1)
+				continue
+			}
+			depth += len(parts) - 2
+			selectors := parts[len(parts)-2]
+			if !yield(rule{selectors[strings.LastIndex(selectors, ";")+1:], parts[len(parts)-1], depth > 0}) {
+				return
+			}
 		}
-		depth += len(parts) - 2
-		selectors := parts[len(parts)-2]
-		sheet.add(selectors[strings.LastIndex(selectors, ";")+1:], parts[len(parts)-1], depth > 0)
 	}
-	return sheet
+}
+
+// declarations yields each property of a style with its value, in lower case.
+func declarations(style string) iter.Seq2[string, string] {
+	return func(yield func(string, string) bool) {
+		for declaration := range strings.SplitSeq(strings.ToLower(style), ";") {
+			property, value, found := strings.Cut(declaration, ":")
+			value, _, _ = strings.Cut(value, "!")
+			if found && !yield(strings.TrimSpace(property), strings.TrimSpace(value)) {
+				return
+			}
+		}
+	}
 }
 
 func (s styleSheet) add(selectors, style string, conditional bool) {

@@ -29,6 +29,10 @@ type writer struct {
 	borders int
 	inRow   bool // a cell of this row has begun
 	rowText bool // and there is text in the row
+
+	// layout is for mail, whose tables mostly arrange the page: an empty cell keeps no place.
+	layout bool
+	quotes int // how many marks begin each line
 }
 
 func (w *writer) String() string { return strings.TrimRightFunc(w.text.String(), unicode.IsSpace) }
@@ -43,7 +47,10 @@ func (w *writer) row() {
 
 // cell marks the start of a cell. An empty one keeps its place, so that columns can be counted.
 func (w *writer) cell() {
-	if w.inRow {
+	switch {
+	case w.layout && w.rowText:
+		w.borders = 1
+	case w.inRow && !w.layout:
 		w.borders++
 	}
 	w.inRow = true
@@ -56,7 +63,7 @@ var linkSchemes = setOf("http https mailto tel ftp")
 func (w *writer) link(start int, target string) {
 	target = strings.TrimSpace(target)
 	scheme, address, _ := strings.Cut(target, ":")
-	label := strings.TrimSpace(w.text.String()[start:])
+	label := strings.TrimLeft(strings.TrimSpace(w.text.String()[start:]), ">| ")
 	if linkSchemes[strings.ToLower(scheme)] && label != "" && label != target && label != strings.Trim(address, "/") {
 		w.append(" (" + target + ")")
 	}
@@ -105,6 +112,9 @@ func (w *writer) append(text string) {
 			continue
 		case r == '\r', r == '\f', r == '\v':
 			r = '\n'
+		}
+		if w.quotes > 0 && r != '\n' && (w.text.Len() == 0 || strings.HasSuffix(w.text.String(), "\n")) {
+			w.text.WriteString(strings.Repeat("> ", w.quotes))
 		}
 		if w.text.Len()+utf8.RuneLen(r) > MaxText {
 			w.cut = strings.TrimSpace(text[i:]) != ""
