@@ -24,7 +24,10 @@ type fileArgs struct {
 	Type     string `json:"mime_type,omitzero"`
 	Base64   string `json:"data_base64,omitzero"`
 	Text     string `json:"text,omitzero"`
-	File     string `json:"file,omitzero" doc:"Or file:<id>, to copy."`
+	File     string `json:"file,omitzero" doc:"file:<id>"`
+
+	MessageID    string `json:"message_id,omitzero"`
+	AttachmentID string `json:"attachment_id,omitzero"`
 }
 
 func organizeTool(documents *document.Service) tool.Tool {

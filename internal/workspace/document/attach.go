@@ -36,7 +36,7 @@ type attachment struct {
 
 func (s *Service) attach(ctx context.Context, p access.Principal, target ref.Ref, request Request) (Entry, error) {
 	to := Placement{Target: target, Folder: request.FolderPath, Title: request.Name, IdempotencyKey: request.IdempotencyKey}
-	if request.File.File == "" {
+	if request.File.File == "" && request.File.MessageID == "" {
 		request.File.Filename = cmp.Or(request.File.Filename, request.Name)
 	}
 	return s.put(ctx, p, to, func() (Upload, error) { return s.Resolve(ctx, p, request.File) })

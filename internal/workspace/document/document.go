@@ -44,11 +44,13 @@ type Service struct {
 	pdfs    *pdfengine.Pool
 	secret  secret.Ring
 	linkTo  func(string) string
+	mail    MailFiles
+	keepers map[string]Keeper
 }
 
 // New returns a Service, whose drives follow their records from now on.
 func New(config Config) *Service {
-	s := &Service{db: config.DB, records: config.Records, pdfs: config.PDFs, secret: config.Secret, linkTo: config.LinkTo}
+	s := &Service{db: config.DB, records: config.Records, pdfs: config.PDFs, secret: config.Secret, linkTo: config.LinkTo, keepers: map[string]Keeper{}}
 	s.records.Attach("drive", follower{s})
 	return s
 }

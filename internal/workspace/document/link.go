@@ -20,6 +20,7 @@ const LinkLifetime = 5 * time.Minute
 const linkPurpose = "download link"
 
 // ticket is what a link's token holds. It is sealed under its member, and is of no use to anyone else.
+// For a file that is kept outside the drives, its place follows.
 type ticket struct {
 	File, Credential uuid.UUID
 	Expires          int64
@@ -36,9 +37,13 @@ func (s *Service) Link(p access.Principal, f *File) (url string, expires time.Ti
 }
 
 func (s *Service) linkAt(p access.Principal, file uuid.UUID, now time.Time) (url string, expires time.Time) {
+	return s.seal(p, file, "", now)
+}
+
+func (s *Service) seal(p access.Principal, file uuid.UUID, place string, now time.Time) (url string, expires time.Time) {
 	expires = now.Add(LinkLifetime).UTC().Truncate(time.Second)
 	plain, _ := binary.Append(nil, binary.BigEndian, ticket{file, p.CredentialID(), expires.Unix()}) // its size is fixed
-	return s.linkTo(base64.RawURLEncoding.EncodeToString(s.secret.Seal(linkPurpose, holderOf(p), plain))), expires
+	return s.linkTo(base64.RawURLEncoding.EncodeToString(s.secret.Seal(linkPurpose, holderOf(p), append(plain, place...)))), expires
 }
 
 func holderOf(p access.Principal) string { return p.Workspace.ID.String() + p.Member.ID.String() }
@@ -56,11 +61,15 @@ func (s *Service) Redeem(ctx context.Context, token string, callers ...access.Pr
 			continue
 		}
 		var t ticket
-		if _, err := binary.Decode(plain, binary.BigEndian, &t); err != nil || p.Credential != nil && p.Credential.ID != t.Credential {
+		size, err := binary.Decode(plain, binary.BigEndian, &t)
+		if err != nil || p.Credential != nil && p.Credential.ID != t.Credential {
 			break
 		}
 		if time.Now().Unix() >= t.Expires {
 			return Opened{}, errExpiredLink
+		}
+		if place := string(plain[size:]); place != "" {
+			return s.downloadOutside(ctx, p, place)
 		}
 		return s.Download(ctx, p, t.File)
 	}

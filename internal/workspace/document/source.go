@@ -12,13 +12,15 @@ import (
 	"github.com/postern-mcp/postern/internal/workspace/ref"
 )
 
-// Source is a file as a tool's arguments give it: its bytes, its text, or a reference to one that is stored.
+// Source is a file as a tool's arguments give it: its bytes, its text, a reference to one that is stored, or the ids of one in a mail.
 type Source struct {
 	Filename string
 	Type     string
 	Base64   string
 	Text     string
 	File     string
+
+	MessageID, AttachmentID string
 }
 
 // Upload is a file on its way in. Its Type may be empty.
@@ -27,12 +29,15 @@ type Upload struct {
 	Content    io.Reader
 }
 
-const sourceForms = `file as {"filename","data_base64"}, {"filename","text"}, or {"file":"file:<id>"} to copy one.`
+const sourceForms = `file as {"filename","data_base64"}, {"filename","text"}, {"file":"file:<id>"} to copy one, or {"message_id","attachment_id"} from a mail.`
 
-// Resolve returns the file that source gives. A stored one needs the right to read it.
+// Resolve returns the file that source gives. One that is stored or in a mail needs the right to read it.
 func (s *Service) Resolve(ctx context.Context, p access.Principal, source Source) (Upload, error) {
 	upload := Upload{Name: source.Filename, Type: source.Type}
 	switch {
+	case source.MessageID != "" && source.AttachmentID != "" && source.Base64+source.Text+source.File == "":
+		return s.fromMail(ctx, p, source)
+	case source.MessageID+source.AttachmentID != "":
 	case source.Base64 != "" && source.Text+source.File == "":
 		var err error
 		upload.Content, err = decodeBase64(source.Base64)
