@@ -38,9 +38,11 @@ func TestAnotherWorkspaceCannotTellOurIDsFromNone(t *testing.T) {
 
 	before := ours.rows(t, s.DB)
 	for _, declared := range s.Tools.All() {
-		if leak := firstDifference(t, stranger, declared, ids); leak != "" {
-			t.Errorf("%s leaks: %s", declared.Name, leak)
-		}
+		t.Run(declared.Name, func(t *testing.T) {
+			if leak := firstDifference(t, stranger, declared, ids); leak != "" {
+				t.Errorf("it leaks: %s", leak)
+			}
+		})
 	}
 	if diff := cmp.Diff(before, ours.rows(t, s.DB)); diff != "" {
 		t.Errorf("the other workspace changed our tables:\n%s", diff)
@@ -49,9 +51,11 @@ func TestAnotherWorkspaceCannotTellOurIDsFromNone(t *testing.T) {
 	// The same probes must get through for the owner, or they prove nothing.
 	for _, declared := range s.Tools.All() {
 		takesID := anywhere(declared.Schema, func(p tool.Property) bool { return idName.MatchString(p.Name) })
-		if takesID && firstDifference(t, owner, declared, ids) == "" {
-			t.Errorf("%s takes ids, but no probe reached one: the sample data needs something for it to find", declared.Name)
-		}
+		t.Run(declared.Name+" for its owner", func(t *testing.T) {
+			if takesID && firstDifference(t, owner, declared, ids) == "" {
+				t.Error("it takes ids, but no probe reached one: the sample data needs something for it to find")
+			}
+		})
 	}
 }
 
@@ -97,6 +101,10 @@ func TestTheProbesFindALeak(t *testing.T) {
 // firstDifference describes the first probe whose answer depends on whether its id exists.
 func firstDifference(t *testing.T, client mcptest.Client, declared tool.Tool, ids []sampleID) string {
 	t.Helper()
+	// Only the workspace verbs take every kind of reference. Another tool gets the kinds that it mentions.
+	if entry := string(declared.Entry(tool.Portable)); declared.Toolset != access.WorkspaceTools {
+		ids = slices.DeleteFunc(slices.Clone(ids), func(id sampleID) bool { return id.prefix != "" && !strings.Contains(entry, id.prefix+"<id>") })
+	}
 	for _, probe := range probesOf(t, declared) {
 		missing := map[string]string{} // the last answer for an id that does not exist, by prefix
 		for _, id := range ids {
@@ -167,7 +175,7 @@ type sampleWorkspace struct {
 
 func seed(t *testing.T, s *servertest.Server) (ours, theirs sampleWorkspace) {
 	t.Helper()
-	made, err := demo.Seed(t.Context(), demo.Services{Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Documents: s.Documents, Memory: s.Memory})
+	made, err := demo.Seed(t.Context(), s.DemoServices())
 	check(t, err)
 	// Or extraction would change the rows while they are being compared.
 	check(t, s.DB.Unscoped(t.Context(), func(tx *db.Tx) error {

@@ -10,6 +10,8 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/localpg"
 	"github.com/postern-mcp/postern/internal/base/pdfengine"
+	"github.com/postern-mcp/postern/internal/suite/chat"
+	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
@@ -53,6 +55,7 @@ type Server struct {
 	Records     *record.Service
 	Memory      *memory.Service
 	Documents   *document.Service
+	Chat        *chat.Service
 	Lookup      *lookup.Service
 	Transfer    *transfer.Service
 	Audit       *audit.Log
@@ -80,14 +83,22 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.Records = record.New(s.DB)
 	s.Documents = document.New(document.Config{DB: s.DB, Records: s.Records, PDFs: s.pdfs, Secret: s.Config.Secret, LinkTo: s.downloadLink})
 	s.Memory = memory.New(s.DB, s.Records)
+	s.Chat = chat.New(s.DB)
 	s.Accounts = account.New(s.DB, account.Config{
-		Furnish: record.Furnish, OpenSignUp: config.OpenSignUp, NoPasswords: config.OIDCOnly, Mail: config.Mailer != nil, PasswordCost: config.PasswordCost,
+		Furnish: furnish, OpenSignUp: config.OpenSignUp, NoPasswords: config.OIDCOnly, Mail: config.Mailer != nil, PasswordCost: config.PasswordCost,
 		Holdings: []account.Holding{s.Approvals},
 	})
 	s.Lookup = lookup.New(s.Records, s.Documents, s.Accounts, s.Memory)
 	s.Transfer = transfer.New(s.DB, s.Records)
 	s.Audit = audit.NewLog(s.DB)
 	return s, nil
+}
+
+func furnish(tx *db.Tx, workspace access.Workspace) error {
+	if err := record.Furnish(tx, workspace); err != nil {
+		return err
+	}
+	return chat.Furnish(tx, workspace)
 }
 
 func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
@@ -110,7 +121,10 @@ func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
 }
 
 func (s *Server) registerTools() (err error) {
-	s.Tools, err = tool.NewRegistry(tools.All(tools.Services{Records: s.Records, Documents: s.Documents, Lookup: s.Lookup, Memory: s.Memory})...)
+	s.Tools, err = tool.NewRegistry(tools.All(tools.Services{
+		Records: s.Records, Documents: s.Documents, Lookup: s.Lookup, Memory: s.Memory,
+		Chat: s.Chat,
+	})...)
 	return err
 }
 

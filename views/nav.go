@@ -23,7 +23,7 @@ func workLinks(ctx context.Context) (links []NavLink) {
 
 	// calendar
 
-	// chat
+	links = append(links, navTo(ctx, "Chat", "chat", iconChat))
 
 	// calls
 

@@ -58,6 +58,7 @@ func (h *Handler) workspaceRoutes(g *echo.Group) {
 	h.importRoutes(g)
 	h.schemaRoutes(g)
 	h.memoryRoutes(g)
+	h.chatRoutes(g)
 	h.memberRoutes(g)
 	h.roleRoutes(g)
 	h.appRoutes(g)

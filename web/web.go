@@ -15,6 +15,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/ratelimit"
 	"github.com/postern-mcp/postern/internal/base/sso"
+	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
@@ -43,6 +44,7 @@ type Handler struct {
 	Documents   *document.Service
 	Records     *record.Service
 	Memory      *memory.Service
+	Chat        *chat.Service
 	Transfer    *transfer.Service
 	OAuth       *oauth.Server
 	Tools       *tool.Registry

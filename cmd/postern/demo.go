@@ -50,7 +50,7 @@ func (c demoCommand) Run(ctx context.Context) (err error) {
 
 	return untilSignalled(ctx, func(ctx context.Context) error {
 		return withConfig(ctx, config, server.ToServe, func(s *server.Server) error {
-			services := demo.Services{Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Documents: s.Documents, Memory: s.Memory}
+			services := s.DemoServices()
 			workspaces, err := demo.Seed(ctx, services)
 			if err != nil {
 				return err

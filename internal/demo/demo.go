@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
@@ -25,6 +26,7 @@ type Services struct {
 	Records     *record.Service
 	Documents   *document.Service
 	Memory      *memory.Service
+	Chat        *chat.Service
 }
 
 // Workspace says how to get into one sample workspace. Scripts depend on its JSON.
@@ -47,7 +49,10 @@ func Seed(ctx context.Context, services Services) ([]Workspace, error) {
 	var workspaces []Workspace
 	for _, firm := range []firm{acme, globex} {
 		s := &seeder{Services: services, firm: firm, made: Workspace{Slug: firm.slug}}
-		for _, step := range []func(context.Context) error{s.addTeam, s.addCustomers, s.addProjects, s.addDocuments, s.addMemory, s.addAutomation, s.addMishap} {
+		for _, step := range []func(context.Context) error{
+			s.addTeam, s.addCustomers, s.addProjects, s.addDocuments, s.addMemory, s.addAutomation, s.addMishap,
+			s.addChat,
+		} {
 			if err := step(ctx); err != nil {
 				return nil, fmt.Errorf("make the sample workspace %s: %w", firm.slug, err)
 			}

@@ -5,33 +5,22 @@ import (
 	"testing"
 
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
-	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/internal/demo"
-	"github.com/postern-mcp/postern/internal/tenant/account"
-	"github.com/postern-mcp/postern/internal/tenant/credential"
-	"github.com/postern-mcp/postern/internal/workspace/document"
-	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/server/servertest"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
 
 func TestSamplesFillEveryAttribute(t *testing.T) {
 	t.Parallel()
-	ctx, database := t.Context(), dbtest.New(t)
+	ctx, services := t.Context(), servertest.Start(t).DemoServices()
 	check := func(err error) {
 		t.Helper()
 		if err != nil {
 			t.Fatal(err)
 		}
 	}
-	services := demo.Services{
-		Accounts:    account.New(database, account.Config{Furnish: record.Furnish, PasswordCost: secret.Cost{MemoryKiB: 8, Passes: 1}}),
-		Credentials: credential.New(database),
-		Records:     record.New(database),
-	}
-	services.Memory = memory.New(database, services.Records)
-	services.Documents = document.New(document.Config{DB: database, Records: services.Records})
 	workspaces, err := demo.Seed(ctx, services)
 	check(err)
 

@@ -12,7 +12,7 @@ import (
 func TestAMonthOfHistoryInChromium(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
-	services := demo.Services{Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Documents: s.Documents, Memory: s.Memory}
+	services := s.DemoServices()
 	workspaces, err := demo.Seed(t.Context(), services)
 	if err == nil {
 		err = demo.AddHistory(t.Context(), s.DB, services, workspaces)

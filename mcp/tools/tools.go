@@ -3,6 +3,9 @@
 package tools
 
 import (
+	"slices"
+
+	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/lookup"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
@@ -16,10 +19,18 @@ type Services struct {
 	Documents *document.Service
 	Lookup    *lookup.Service
 	Memory    *memory.Service
+	Chat      *chat.Service
 }
 
 // All returns every tool, in the order that clients list them.
 func All(s Services) []tool.Tool {
+	return slices.Concat(
+		workspaceTools(s),
+		chatTools(s.Chat),
+	)
+}
+
+func workspaceTools(s Services) []tool.Tool {
 	return []tool.Tool{
 		searchTool(s.Lookup), queryTool(s.Lookup), readTool(s.Lookup),
 		writeTool(s.Documents), editContentTool(s.Records), organizeTool(s.Documents), deleteTool(s.Documents), proposeMemoryTool(s.Memory),

@@ -1,0 +1,11 @@
+package server
+
+import "github.com/postern-mcp/postern/internal/demo"
+
+// DemoServices returns what the sample data is made with.
+func (s *Server) DemoServices() demo.Services {
+	return demo.Services{
+		Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Documents: s.Documents, Memory: s.Memory,
+		Chat: s.Chat,
+	}
+}
