@@ -14,6 +14,8 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/tenanttest"
 )
 
+func TestMain(m *testing.M) { dbtest.Main(m) }
+
 func TestFind(t *testing.T) {
 	t.Parallel()
 	f := tenanttest.New(t, dbtest.New(t), nil)
