@@ -52,6 +52,8 @@ type Config struct {
 	// Mailer is made from the two above, and is nil without them.
 	Mailer *mailer.Mailer `env:"-"`
 
+	GmailConfig
+
 	DatabaseURL string `env:"DATABASE_URL"`
 	DataDir     string `env:"POSTERN_DATA" envDefault:".postern"`
 	PostgresBin string `env:"POSTERN_POSTGRES_BIN"`
@@ -81,7 +83,7 @@ func LoadConfig(environ []string) (Config, error) {
 	} else if err != nil {
 		return Config{}, err
 	}
-	for _, settle := range []func() error{config.settleURL, config.settleAddr, config.settleTLS, config.settleOrigins, config.settleLimit, config.settleDatabase, config.settleOIDC, config.settleSMTP} {
+	for _, settle := range []func() error{config.settleURL, config.settleAddr, config.settleTLS, config.settleOrigins, config.settleLimit, config.settleDatabase, config.settleOIDC, config.settleSMTP, config.settleGmail} {
 		if err := settle(); err != nil {
 			return Config{}, err
 		}

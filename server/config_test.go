@@ -74,8 +74,8 @@ func TestEverySettingIsDocumented(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for field := range reflect.TypeFor[server.Config]().Fields() {
-		if name := field.Tag.Get("env"); name != "-" && !strings.Contains(string(page), "| `"+name+"` |") {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[server.Config]()) {
+		if name := field.Tag.Get("env"); name != "-" && !field.Anonymous && !strings.Contains(string(page), "| `"+name+"` |") {
 			t.Errorf("%s is not in the table of docs/configuration.md", name)
 		}
 	}

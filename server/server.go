@@ -10,6 +10,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/localpg"
 	"github.com/postern-mcp/postern/internal/base/pdfengine"
+	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
@@ -56,6 +57,7 @@ type Server struct {
 	Memory      *memory.Service
 	Documents   *document.Service
 	Chat        *chat.Service
+	Mailboxes   *mailbox.Service
 	Lookup      *lookup.Service
 	Transfer    *transfer.Service
 	Audit       *audit.Log
@@ -86,7 +88,7 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.Chat = chat.New(s.DB)
 	s.Accounts = account.New(s.DB, account.Config{
 		Furnish: furnish, OpenSignUp: config.OpenSignUp, NoPasswords: config.OIDCOnly, Mail: config.Mailer != nil, PasswordCost: config.PasswordCost,
-		Holdings: []account.Holding{s.Approvals},
+		Holdings: []account.Holding{s.Approvals, s.Mailboxes},
 	})
 	s.Lookup = lookup.New(s.Records, s.Documents, s.Accounts, s.Memory)
 	s.Transfer = transfer.New(s.DB, s.Records)
@@ -116,6 +118,9 @@ func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
 		if s.Config.URL, err = s.likelyURL(); err != nil {
 			return fmt.Errorf("POSTERN_URL %w", err)
 		}
+	}
+	if err := s.openMailboxes(); err != nil {
+		return err
 	}
 	return migrations.Apply(ctx, s.DB)
 }
