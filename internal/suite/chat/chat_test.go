@@ -103,7 +103,7 @@ func TestThreadsAreListedReadAndFound(t *testing.T) {
 	owner.expect("Who takes the Zürich renewal?", `chat_search_messages {"query":"zurich take","channelId":"general"}`)
 	owner.expect("I take the renewal", `chat_search_messages {"query":"renewal","authorId":%q}`, member.Email)
 	owner.expect("会議は三時です", `chat_search_messages {"query":"三時"}`)
-	owner.expect("", `chat_search_messages {"query":"renewal","from":"2999-01-01"}`)
+	owner.expect("", `chat_search_messages {"query":"renewal","from":"2199-01-01"}`)
 
 	thread := owner.page(`chat_get_thread_context {"messageId":%q}`, reply.ID)
 	if got := texts(thread.Messages) + " / " + texts(thread.Nearby); got != "Who takes the Zürich renewal?|I take the renewal|Thanks / Morning|会議は三時です" {
@@ -325,6 +325,7 @@ func TestChatInChromium(t *testing.T) {
 		t.Error("a message loads an image")
 	}
 	c.Fill("[type=search]", "harbour")
+	c.Click("[type=search]")
 	c.PressEnter()
 	c.Screenshot("chat-search")
 	if text := c.Text(".message"); !strings.Contains(text, "#general") {
