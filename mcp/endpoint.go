@@ -49,6 +49,7 @@ type Config struct {
 	RateLimit int
 
 	Tools *tool.Registry
+	Views []tool.View
 	// Authenticate gives fault.Unauthenticated for any bad token.
 	Authenticate func(ctx context.Context, token string) (access.Principal, error)
 	// Watcher follows the tokens of open streams, which end when it stops.

@@ -36,12 +36,14 @@ type handoverKey struct{}
 func (e *Endpoint) newSDKHandler() http.Handler {
 	server := sdk.NewServer(e.identity, &sdk.ServerOptions{
 		SupportedProtocolVersions: revisions,
-		// There are no prompts or resources, but some clients list them unasked and show any error.
+		// There are no prompts, but some clients list them unasked and show any error.
 		Capabilities: &sdk.ServerCapabilities{
 			Tools: &sdk.ToolCapabilities{ListChanged: true}, Prompts: &sdk.PromptCapabilities{}, Resources: &sdk.ResourceCapabilities{},
+			Extensions: map[string]any{appsExtension: struct{}{}},
 		},
 		SetCacheable: func(_ context.Context, _ sdk.Request, c *sdk.Cacheable) { *c = sdk.Cacheable{CacheScope: cacheScope} },
 	})
+	addViews(server, e.config.Views)
 	server.AddReceivingMiddleware(e.intercept)
 	return sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, &sdk.StreamableHTTPOptions{
 		Stateless:                  true,
@@ -95,7 +97,7 @@ func (e *Endpoint) intercept(next sdk.MethodHandler) sdk.MethodHandler {
 				result = &sdk.SubscriptionsListenResult{}
 			default:
 				if result, err = next(ctx, method, request); err == nil {
-					refusal = e.instruct(h, result)
+					refusal = e.personalise(h, result)
 				}
 			}
 			return result, err
@@ -148,14 +150,17 @@ func (e *Endpoint) callForSDK(h *handover, params *sdk.CallToolParamsRaw) (sdk.R
 	return result, nil
 }
 
-// instruct adds the credential's own instructions to the handshake of either era.
-func (e *Endpoint) instruct(h *handover, result sdk.Result) *failure {
+// personalise adds the credential's own instructions to the handshake of either era, and narrows a list of resources.
+func (e *Endpoint) personalise(h *handover, result sdk.Result) *failure {
 	var instructions *string
 	switch result := result.(type) {
 	case *sdk.InitializeResult:
 		instructions = &result.Instructions
 	case *sdk.DiscoverResult:
 		instructions = &result.Instructions
+	case *sdk.ListResourcesResult:
+		e.keepOpenedViews(result, h.principal)
+		return nil
 	default:
 		return nil
 	}

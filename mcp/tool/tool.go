@@ -30,6 +30,8 @@ type Spec[Args, Result any] struct {
 	Hints Hints
 	// Uploads marks a tool whose arguments carry files. Whoever sees one may send larger requests.
 	Uploads bool
+	// FeedsView adds allowed_scopes to the result, as opening a view does. It is for a tool that a view refreshes itself with.
+	FeedsView bool
 	// Example is arguments, as JSON, for a person to start a trial from. Left out, it is an outline of the schema.
 	Example string
 	// Meta joins the revision in the entry's _meta.
@@ -79,9 +81,10 @@ type Tool struct {
 	Schema      *Schema
 	Example     jsontext.Value
 
-	run     func(context.Context, access.Principal, jsontext.Value) (any, []Image, error)
-	entries [namings]jsontext.Value
-	flaw    error
+	run       func(context.Context, access.Principal, jsontext.Value) (any, []Image, error)
+	entries   [namings]jsontext.Value
+	flaw      error
+	feedsView bool
 }
 
 // maxDescription is where Claude Code cuts a description short.
@@ -101,6 +104,7 @@ func New[Args, Result any](spec Spec[Args, Result]) Tool {
 		Name: underscores.Replace(spec.Name), DottedName: spec.Name,
 		Title: spec.Title, Description: spec.Description,
 		Toolset: spec.Toolset, Scope: spec.Scope, Hints: spec.Hints, Uploads: spec.Uploads, Meta: spec.Meta,
+		feedsView: spec.FeedsView || spec.Meta.UI.View != "",
 	}
 	arguments, err := newArguments(reflect.TypeFor[Args]())
 	if err != nil {
@@ -166,5 +170,8 @@ func (t *Tool) Call(ctx context.Context, p access.Principal, arguments jsontext.
 	if kind := jsontext.Value(encoded).Kind(); kind != '{' {
 		return Answer{}, fmt.Errorf("the result is a JSON %s, not an object", kind)
 	}
-	return Answer{JSON: encoded, Images: images}, nil
+	if t.feedsView {
+		encoded, err = withScopes(encoded, p)
+	}
+	return Answer{JSON: encoded, Images: images}, err
 }

@@ -27,6 +27,9 @@ type Chromium struct {
 	t      testing.TB
 	origin string
 	tab    context.Context // chromedp's handle on a tab is a context
+	// document is the JavaScript for the document that selectors look in.
+	document string
+	screens  []screen
 }
 
 // NewChromium starts a signed-out browser for the server at origin. Without
@@ -48,7 +51,7 @@ func NewChromium(t testing.TB, origin string) *Chromium {
 	t.Cleanup(closeTab)
 	must(t, chromedp.Do(tab))
 
-	c := &Chromium{t: t, origin: origin, tab: tab}
+	c := &Chromium{t: t, origin: origin, tab: tab, document: "document", screens: []screen{phone, desktop}}
 	c.watchConsole()
 	c.Do(desktop.emulate())
 	return c
@@ -188,7 +191,7 @@ func (c *Chromium) Text(selector string) string {
 // Visible reports whether any element that matches is displayed.
 func (c *Chromium) Visible(selector string) bool {
 	c.t.Helper()
-	return Eval[bool](c, fmt.Sprintf("[...document.querySelectorAll(%q)].some(e => e.checkVisibility())", selector))
+	return Eval[bool](c, c.all(selector)+".some(e => e.checkVisibility())")
 }
 
 // Path returns the path of the open page.
@@ -210,7 +213,7 @@ func (c *Chromium) DisableScripts() {
 func (c *Chromium) one(selector string) chromedp.JSPath {
 	c.t.Helper()
 	if !c.Visible(selector) {
-		c.t.Fatalf("%s shows no %s; it says: %s", c.Path(), selector, Eval[string](c, "document.body.innerText"))
+		c.t.Fatalf("%s shows no %s; it says: %s", c.Path(), selector, Eval[string](c, c.document+".body.innerText"))
 	}
-	return chromedp.JSPath(fmt.Sprintf("[...document.querySelectorAll(%q)].find(e => e.checkVisibility())", selector))
+	return chromedp.JSPath(c.all(selector) + ".find(e => e.checkVisibility())")
 }

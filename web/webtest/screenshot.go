@@ -2,6 +2,7 @@ package webtest
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 
@@ -33,9 +34,9 @@ func (c *Chromium) UsePhone() {
 }
 
 // runTogether finds words that touch, as they do where a template drops the space before a component.
-const runTogether = `(() => {
+const runTogether = `(document => {
 	const found = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
-	const box = (node, at) => { const r = new Range(); r.setStart(node, at); r.setEnd(node, at + 1); return r.getBoundingClientRect(); };
+	const box = (node, at) => { const r = document.createRange(); r.setStart(node, at); r.setEnd(node, at + 1); return r.getBoundingClientRect(); };
 	for (let last, node; node = texts.nextNode(); last = node) {
 		if (!node.parentElement.checkVisibility() || node.parentElement.closest(".prose, pre, .visually-hidden")) { node = null; continue; }
 		if (/ ·\w/.test(node.data)) found.push(node.data);
@@ -44,20 +45,23 @@ const runTogether = `(() => {
 		if (a.width && Math.abs(b.left - a.right) < 1 && a.top < b.bottom && b.top < a.bottom) found.push(last.data + node.data);
 	}
 	return found;
-})()`
+})`
+
+// settled lets a frame and its page agree on theme and height, which takes a few messages each way.
+const settled = `(async () => { for (let i = 0; i < 6; i++) await new Promise(requestAnimationFrame); return true; })()`
 
 // Screenshot fails the test if the open page is wider than a phone or a desktop, or runs words together.
 // If POSTERN_TEST_SCREENSHOTS names a folder, it also saves the page there at both
 // sizes, in light and dark, as in name-phone-dark.png.
 func (c *Chromium) Screenshot(name string) {
 	c.t.Helper()
-	if found := Eval[[]string](c, runTogether); len(found) > 0 {
+	if found := Eval[[]string](c, runTogether+"("+c.document+")"); len(found) > 0 {
 		c.t.Errorf("%s lacks a space in %q", name, found)
 	}
 	folder := os.Getenv(screenshotSetting)
-	for _, s := range []screen{phone, desktop} {
+	for _, s := range c.screens {
 		c.Do(s.emulate())
-		if width := Eval[int64](c, "document.documentElement.scrollWidth"); width > s.width {
+		if width := Eval[int64](c, fmt.Sprintf("Math.max(%[1]s.documentElement.scrollWidth, %[1]s.body.scrollWidth)", c.document)); width > s.width {
 			c.t.Errorf("%s is %d pixels wide on a %s of %d", name, width, s.name, s.width)
 		}
 		if folder == "" {
@@ -66,6 +70,7 @@ func (c *Chromium) Screenshot(name string) {
 		must(c.t, os.MkdirAll(folder, 0o750))
 		for _, scheme := range []string{"dark", "light"} {
 			c.Do(preferColorScheme(scheme))
+			Eval[bool](c, settled)
 			file := filepath.Join(folder, name+"-"+s.name+"-"+scheme+".png")
 			must(c.t, os.WriteFile(file, run(c, chromedp.FullScreenshot(100)), 0o600))
 		}
