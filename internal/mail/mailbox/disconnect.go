@@ -137,7 +137,7 @@ func (s *Service) erase(tx *db.Tx, delay time.Duration, where string, args ...an
 		if err := tx.Enqueue(PartJob{Mailbox: l.ID, delay: delay}); err != nil {
 			return nil, err
 		}
-		tx.AfterCommit(func() { s.sessions.forget(l.sessionKey()) })
+		tx.AfterCommit(func() { s.sessions.Remove(l.sessionKey()) })
 	}
 	return links, nil
 }
@@ -207,7 +207,7 @@ func (s *Service) tellGoogle(ctx context.Context, l link, stopWatch, inUse bool)
 func (s *Service) lapse(l link, state State) {
 	ctx, cancel := context.WithTimeout(context.Background(), lapseTimeout)
 	defer cancel()
-	s.sessions.forget(l.sessionKey())
+	s.sessions.Remove(l.sessionKey())
 	owner := access.Principal{Workspace: access.Workspace{ID: l.Workspace}, Member: access.Member{ID: l.Member}}
 	err := s.db.Tenant(ctx, l.Workspace, func(tx *db.Tx) error {
 		if err := holdPerson(tx, owner); err != nil {

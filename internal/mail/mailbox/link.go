@@ -89,8 +89,8 @@ func holdPerson(tx *db.Tx, p access.Principal) error {
 	return held.Error
 }
 
-// Begin spends an Offer's state in the member's browser, and returns Google's page. The session is that browser's token.
-func (s *Service) Begin(ctx context.Context, p access.Principal, offered, session string) (string, error) {
+// Begin spends an Offer's state in the member's browser, and returns Google's page. The browser is named by its session's token.
+func (s *Service) Begin(ctx context.Context, p access.Principal, offered, browser string) (string, error) {
 	if err := s.requireBrowser(p); err != nil {
 		return "", err
 	}
@@ -102,7 +102,7 @@ func (s *Service) Begin(ctx context.Context, p access.Principal, offered, sessio
 		batch.Queue(`
 			UPDATE mailbox_attempts SET token_hash = $4, step = 'at_google', session_hash = $5, verifier = $6, expires_at = $7
 			WHERE token_hash = $1 AND member_id = $2 AND step = 'offered' AND expires_at > $3 RETURNING hint`,
-			secret.Hash(offered), p.Member.ID, s.now(), secret.Hash(state), secret.Hash(session),
+			secret.Hash(offered), p.Member.ID, s.now(), secret.Hash(state), secret.Hash(browser),
 			s.config.Secret.Seal(verifierPurpose, state, []byte(consent.Verifier)), s.now().Add(attemptLifetime),
 		).QueryRow(func(row pgx.Row) error { return row.Scan(&hint) })
 	})
@@ -131,12 +131,12 @@ func (s *Service) requireBrowser(p access.Principal) error {
 }
 
 // Finish links the mailbox that the member chose at Google, and returns its address.
-// It takes the callback's state and code, in the session that Begin was given. No code means that they declined.
-func (s *Service) Finish(ctx context.Context, p access.Principal, state, code, session string) (string, error) {
+// It takes the callback's state and code, in the browser that Begin was given. No code means that they declined.
+func (s *Service) Finish(ctx context.Context, p access.Principal, state, code, browser string) (string, error) {
 	if err := s.requireBrowser(p); err != nil {
 		return "", err
 	}
-	consent, err := s.spendVisit(ctx, p, state, session)
+	consent, err := s.spendVisit(ctx, p, state, browser)
 	if err != nil {
 		return "", err
 	}
@@ -156,16 +156,17 @@ func (s *Service) Finish(ctx context.Context, p access.Principal, state, code, s
 	if err != nil {
 		return "", err
 	}
-	return l.Address, s.remember(l, account)
+	s.sessions.Add(l.sessionKey(), &session{account: account}) // which spares the first call a new access token
+	return l.Address, nil
 }
 
-func (s *Service) spendVisit(ctx context.Context, p access.Principal, state, session string) (google.Consent, error) {
+func (s *Service) spendVisit(ctx context.Context, p access.Principal, state, browser string) (google.Consent, error) {
 	var sealed []byte
 	err := s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
 		batch.Queue(`
 			DELETE FROM mailbox_attempts
 			WHERE token_hash = $1 AND member_id = $2 AND step = 'at_google' AND session_hash = $3 AND expires_at > $4 RETURNING verifier`,
-			secret.Hash(state), p.Member.ID, secret.Hash(session), s.now(),
+			secret.Hash(state), p.Member.ID, secret.Hash(browser), s.now(),
 		).QueryRow(func(row pgx.Row) error { return row.Scan(&sealed) })
 	})
 	if err != nil && !db.IsNoRows(err) {
@@ -227,11 +228,4 @@ func (s *Service) keep(ctx context.Context, p access.Principal, address string, 
 		return link{}, fmt.Errorf("link a mailbox: %w", err)
 	}
 	return l, nil
-}
-
-// remember spares the first call a new access token.
-func (s *Service) remember(l link, account *google.Account) error {
-	s.sessions.forget(l.sessionKey())
-	_, err := s.sessions.get(l.sessionKey(), func() (*session, error) { return &session{account: account}, nil })
-	return err
 }

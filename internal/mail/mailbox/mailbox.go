@@ -39,8 +39,8 @@ type Service struct {
 	db     *db.DB
 	now    func() time.Time
 
-	sessions idleMap[sessionKey, *session]
-	gates    idleMap[string, *gate]
+	sessions *memo[sessionKey, *session]
+	gates    *memo[string, *gate]
 }
 
 // New returns the service.
@@ -49,7 +49,7 @@ func New(config Config) *Service {
 	if config.Now == nil {
 		config.Now = db.Now
 	}
-	return &Service{config: config, db: config.DB, now: config.Now}
+	return &Service{config: config, db: config.DB, now: config.Now, sessions: newMemo[sessionKey, *session](), gates: newMemo[string, *gate]()}
 }
 
 // Configured reports whether this server can link mailboxes at all.

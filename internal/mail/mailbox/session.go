@@ -2,7 +2,6 @@ package mailbox
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -10,14 +9,15 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/hashicorp/golang-lru/v2/expirable"
 
 	"github.com/postern-mcp/postern/internal/mail/backend"
 	"github.com/postern-mcp/postern/internal/mail/google"
 )
 
 const (
-	// idleLifetime is that of an access token, after which a session is worth nothing.
-	idleLifetime       = time.Hour
+	// sessionLifetime is that of an access token.
+	sessionLifetime    = time.Hour
 	identitiesLifetime = 10 * time.Minute
 )
 
@@ -95,42 +95,26 @@ func (m *Mailbox) FreshIdentities(ctx context.Context) (Identities, error) {
 	return list, nil
 }
 
-// idleMap forgets what has not been asked for in idleLifetime. Its zero value is ready.
-type idleMap[K comparable, V any] struct {
-	mu       sync.Mutex
-	entries  map[K]idleEntry[V]
-	prunedAt time.Time
+// memo holds one value for each key, and forgets it after sessionLifetime.
+type memo[K comparable, V any] struct {
+	*expirable.LRU[K, V]
+
+	creating sync.Mutex
 }
 
-type idleEntry[V any] struct {
-	value  V
-	usedAt time.Time
+func newMemo[K comparable, V any]() *memo[K, V] {
+	return &memo[K, V]{LRU: expirable.NewLRU[K, V](0, nil, sessionLifetime)}
 }
 
-func (m *idleMap[K, V]) get(key K, create func() (V, error)) (_ V, err error) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	now := time.Now()
-	if m.entries == nil {
-		m.entries = map[K]idleEntry[V]{}
+func (m *memo[K, V]) get(key K, create func() (V, error)) (V, error) {
+	m.creating.Lock()
+	defer m.creating.Unlock()
+	if value, ok := m.Get(key); ok {
+		return value, nil
 	}
-	if now.Sub(m.prunedAt) > time.Minute {
-		maps.DeleteFunc(m.entries, func(_ K, e idleEntry[V]) bool { return now.Sub(e.usedAt) > idleLifetime })
-		m.prunedAt = now
+	value, err := create()
+	if err == nil {
+		m.Add(key, value)
 	}
-	entry, ok := m.entries[key]
-	if !ok {
-		if entry.value, err = create(); err != nil {
-			return entry.value, err
-		}
-	}
-	entry.usedAt = now
-	m.entries[key] = entry
-	return entry.value, nil
-}
-
-func (m *idleMap[K, V]) forget(key K) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	delete(m.entries, key)
+	return value, err
 }
