@@ -12,6 +12,10 @@ import (
 	"github.com/postern-mcp/postern/internal/base/pdfengine"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/suite/chat"
+	"github.com/postern-mcp/postern/internal/suite/drive"
+	"github.com/postern-mcp/postern/internal/suite/people"
+	"github.com/postern-mcp/postern/internal/suite/task"
+	"github.com/postern-mcp/postern/internal/suite/team"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/approval"
@@ -57,6 +61,8 @@ type Server struct {
 	Memory      *memory.Service
 	Documents   *document.Service
 	Chat        *chat.Service
+	Tasks       *task.Service
+	Teams       *team.Service
 	Mailboxes   *mailbox.Service
 	Lookup      *lookup.Service
 	Transfer    *transfer.Service
@@ -86,6 +92,8 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.Documents = document.New(document.Config{DB: s.DB, Records: s.Records, PDFs: s.pdfs, Secret: s.Config.Secret, LinkTo: s.downloadLink})
 	s.Memory = memory.New(s.DB, s.Records)
 	s.Chat = chat.New(s.DB)
+	s.Tasks = task.New(s.DB)
+	s.Teams = team.New(s.DB)
 	s.Accounts = account.New(s.DB, account.Config{
 		Furnish: furnish, OpenSignUp: config.OpenSignUp, NoPasswords: config.OIDCOnly, Mail: config.Mailer != nil, PasswordCost: config.PasswordCost,
 		Holdings: []account.Holding{s.Approvals, s.Mailboxes},
@@ -128,6 +136,7 @@ func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
 func (s *Server) registerTools() (err error) {
 	s.Tools, err = tool.NewRegistry(tools.All(tools.Services{
 		Records: s.Records, Documents: s.Documents, Lookup: s.Lookup, Memory: s.Memory,
+		Tasks: s.Tasks, Teams: s.Teams, Users: people.New(s.DB), Drive: drive.New(s.Records, s.Documents),
 		Chat: s.Chat,
 	})...)
 	return err

@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/postern-mcp/postern/internal/suite/chat"
+	"github.com/postern-mcp/postern/internal/suite/task"
+	"github.com/postern-mcp/postern/internal/suite/team"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
@@ -27,6 +29,8 @@ type Services struct {
 	Documents   *document.Service
 	Memory      *memory.Service
 	Chat        *chat.Service
+	Tasks       *task.Service
+	Teams       *team.Service
 }
 
 // Workspace says how to get into one sample workspace. Scripts depend on its JSON.
@@ -51,7 +55,7 @@ func Seed(ctx context.Context, services Services) ([]Workspace, error) {
 		s := &seeder{Services: services, firm: firm, made: Workspace{Slug: firm.slug}}
 		for _, step := range []func(context.Context) error{
 			s.addTeam, s.addCustomers, s.addProjects, s.addDocuments, s.addMemory, s.addAutomation, s.addMishap,
-			s.addChat,
+			s.addChat, s.addTasks, s.addTeams,
 		} {
 			if err := step(ctx); err != nil {
 				return nil, fmt.Errorf("make the sample workspace %s: %w", firm.slug, err)

@@ -27,7 +27,9 @@ type Spec[Args, Result any] struct {
 	Toolset     access.Toolset
 	// Scope decides who sees the tool. Run still authorises each object that it touches.
 	Scope access.Scope
-	Hints Hints
+	// Permission, if set, also hides the tool from roles that lack it.
+	Permission access.Permission
+	Hints      Hints
 	// Uploads marks a tool whose arguments carry files. Whoever sees one may send larger requests.
 	Uploads bool
 	// FeedsView adds allowed_scopes to the result, as opening a view does. It is for a tool that a view refreshes itself with.
@@ -75,6 +77,7 @@ type Tool struct {
 	Description string
 	Toolset     access.Toolset
 	Scope       access.Scope
+	Permission  access.Permission
 	Hints       Hints
 	Uploads     bool
 	Meta        ClientMeta
@@ -103,7 +106,7 @@ func New[Args, Result any](spec Spec[Args, Result]) Tool {
 	t := Tool{
 		Name: underscores.Replace(spec.Name), DottedName: spec.Name,
 		Title: spec.Title, Description: spec.Description,
-		Toolset: spec.Toolset, Scope: spec.Scope, Hints: spec.Hints, Uploads: spec.Uploads, Meta: spec.Meta,
+		Toolset: spec.Toolset, Scope: spec.Scope, Permission: spec.Permission, Hints: spec.Hints, Uploads: spec.Uploads, Meta: spec.Meta,
 		feedsView: spec.FeedsView || spec.Meta.UI.View != "",
 	}
 	arguments, err := newArguments(reflect.TypeFor[Args]())
@@ -152,7 +155,12 @@ func (t *Tool) check() error {
 }
 
 // Verdict names the layers that withhold t from p, if any do.
-func (t *Tool) Verdict(p access.Principal) access.Verdict { return p.OnTools(t.Scope) }
+func (t *Tool) Verdict(p access.Principal) access.Verdict {
+	if t.Permission != "" {
+		return p.OnTools(t.Scope) | p.OnPermission(t.Permission)
+	}
+	return p.OnTools(t.Scope)
+}
 
 // VisibleTo reports whether p may list and call t.
 func (t *Tool) VisibleTo(p access.Principal) bool { return t.Verdict(p) == access.Allowed }

@@ -6,6 +6,10 @@ import (
 	"slices"
 
 	"github.com/postern-mcp/postern/internal/suite/chat"
+	"github.com/postern-mcp/postern/internal/suite/drive"
+	"github.com/postern-mcp/postern/internal/suite/people"
+	"github.com/postern-mcp/postern/internal/suite/task"
+	"github.com/postern-mcp/postern/internal/suite/team"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/lookup"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
@@ -20,13 +24,21 @@ type Services struct {
 	Lookup    *lookup.Service
 	Memory    *memory.Service
 	Chat      *chat.Service
+	Tasks     *task.Service
+	Teams     *team.Service
+	Users     *people.Service
+	Drive     *drive.Service
 }
 
 // All returns every tool, in the order that clients list them.
 func All(s Services) []tool.Tool {
 	return slices.Concat(
 		workspaceTools(s),
+		taskTools(s.Tasks),
+		driveTools(s.Drive),
 		chatTools(s.Chat),
+		teamTools(s.Teams),
+		userTools(s.Users),
 	)
 }
 

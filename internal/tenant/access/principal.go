@@ -20,6 +20,8 @@ type Principal struct {
 	Credential *Credential
 	// Policy is the workspace's. It binds only a credential.
 	Policy Policy
+	// FilesOnly is set by InDrive.
+	FilesOnly bool
 }
 
 // Workspace is the tenant that a principal acts in.
@@ -96,7 +98,7 @@ func Denied(action Action, object string) *fault.Error {
 
 // May reports whether p holds a permission.
 func (p Principal) May(permission Permission) bool {
-	return p.Standing()|p.onRoles(func(r roles) bool { return r.permit(permission) }) == Allowed
+	return p.OnPermission(permission) == Allowed
 }
 
 // RequirePermission is May as an error.

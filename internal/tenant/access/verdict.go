@@ -60,10 +60,14 @@ func (p Principal) Standing() Verdict {
 func (p Principal) OnTools(scope Scope) Verdict {
 	verdict := p.Standing() | p.onScope(scope)
 	switch {
-	case scope == WorkspaceRead:
+	case scope == WorkspaceRead || scope == DriveRead:
 		return verdict | p.onRoles(func(r roles) bool { return r.allowSomewhere(Read) })
 	case scope == WorkspaceDelete:
 		return verdict | p.onRoles(func(r roles) bool { return r.allowSomewhere(Delete) })
+	case scope == DriveWrite:
+		return verdict | p.onRoles(func(r roles) bool { return r.allowSomewhere(Update) })
+	case scope == TeamsWrite:
+		return verdict | p.OnPermission(ManageMembers)
 	case scope.Level() == LevelRead || scope.IsPersonal():
 		return verdict
 	default:
@@ -73,7 +77,12 @@ func (p Principal) OnTools(scope Scope) Verdict {
 
 // OnRecords is the verdict on performing action on the records of the named object.
 func (p Principal) OnRecords(action Action, object string) Verdict {
-	return p.Standing() | p.onScope(action.Scope()) | p.onRoles(func(r roles) bool { return r.allow(action, object) })
+	return p.Standing() | p.onScopeFor(action) | p.onRoles(func(r roles) bool { return r.allow(action, object) })
+}
+
+// OnPermission is the verdict on a right over the workspace itself.
+func (p Principal) OnPermission(permission Permission) Verdict {
+	return p.Standing() | p.onRoles(func(r roles) bool { return r.permit(permission) })
 }
 
 // Scope returns the scope that a credential needs for a.

@@ -99,10 +99,12 @@ func without(p access.Principal, layers access.Verdict) access.Principal {
 	c := *p.Credential
 	p.Credential = &c
 	lifts := map[access.Verdict]func(){
-		access.ByEnd:            func() { c.Ended = false },
-		access.ByPolicyClient:   func() { p.Policy.OnlyListed = false },
-		access.ByPolicyKeyAge:   func() { p.Policy.MaxKeyDays = 0 },
-		access.ByMemberRole:     func() { p.Rights.Everywhere = access.Actions() },
+		access.ByEnd:          func() { c.Ended = false },
+		access.ByPolicyClient: func() { p.Policy.OnlyListed = false },
+		access.ByPolicyKeyAge: func() { p.Policy.MaxKeyDays = 0 },
+		access.ByMemberRole: func() {
+			p.Rights.Everywhere, p.Rights.Permissions = access.Actions(), append(slices.Clone(p.Rights.Permissions), access.ManageMembers)
+		},
 		access.ByCredentialRole: func() { c.Narrowing = nil },
 		access.ByPolicyRole:     func() { p.Policy.Role = nil },
 		access.ByScope:          func() { c.Scopes = access.AllScopes() },

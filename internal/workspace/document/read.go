@@ -83,9 +83,9 @@ type Opened struct {
 	Content io.ReadSeeker
 }
 
-// Open returns a file that p may read. Its content can be read until ctx ends.
+// Open returns a file that p may read, by either mcp:read or drive:read. Its content can be read until ctx ends.
 func (s *Service) Open(ctx context.Context, p access.Principal, id uuid.UUID) (Opened, error) {
-	item, err := s.Get(ctx, p, ref.Ref{Kind: ref.File, ID: id})
+	item, err := s.Get(ctx, p.InDrive(), ref.Ref{Kind: ref.File, ID: id})
 	if err != nil {
 		return Opened{}, err
 	}
