@@ -3,7 +3,6 @@ package gmailsim
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -241,7 +240,7 @@ func (a *Account) find(query string, labels []string, spamAndTrash bool) []*mess
 	matches, wide := a.parseQuery(query)
 	wide = wide || spamAndTrash || slices.Contains(labels, labelSpam) || slices.Contains(labels, labelTrash)
 	var found []*message
-	for m := range maps.Values(a.messages) {
+	for _, m := range a.messages {
 		hidden := !wide && (m.has(labelSpam) || m.has(labelTrash))
 		if !hidden && !slices.ContainsFunc(labels, func(l string) bool { return !m.has(l) }) && matches(m) {
 			found = append(found, m)

@@ -58,7 +58,7 @@ type Simulator struct {
 	codes    map[string]*grant // by authorisation code
 	grants   map[string]*grant // by refresh token
 	bearers  map[string]*bearer
-	uploads  map[string]*upload
+	uploads  map[string]*call // resumable ones that await their last chunk
 	meter    meter
 	pubsub   pubsub
 }
@@ -67,7 +67,7 @@ type Simulator struct {
 func New(o Options) *Simulator {
 	s := &Simulator{
 		now: o.Now, latency: o.Latency, mux: http.NewServeMux(),
-		codes: map[string]*grant{}, grants: map[string]*grant{}, bearers: map[string]*bearer{}, uploads: map[string]*upload{},
+		codes: map[string]*grant{}, grants: map[string]*grant{}, bearers: map[string]*bearer{}, uploads: map[string]*call{},
 	}
 	if s.now == nil {
 		s.now = time.Now
@@ -75,6 +75,7 @@ func New(o Options) *Simulator {
 	s.pubsub.idle.L = &s.mu
 	s.routeGmail()
 	s.routeOAuth()
+	s.routeConsole()
 	s.mux.HandleFunc("GET "+CertsPath, serveCerts)
 	return s
 }

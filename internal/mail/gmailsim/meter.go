@@ -17,16 +17,16 @@ var DefaultLimits = Limits{UnitsPerMinute: 6000, InFlight: 25}
 
 // Usage counts the OAuth client's calls to Gmail. Calls with [Account.Token] are another app's.
 type Usage struct {
-	Calls int `json:"calls"`
-	Units int `json:"units"`
-	Sent  int `json:"sent"`
+	Calls int
+	Units int
+	Sent  int
 	// Rounds is the longest chain of calls in which each began after the one before had ended.
-	Rounds       int `json:"rounds"`
-	PeakInFlight int `json:"peak_in_flight"`
+	Rounds       int
+	PeakInFlight int
 	// Refused counts the calls that met a limit. They cost nothing.
-	Refused int `json:"refused"`
+	Refused int
 	// Methods counts calls by name. It also has "token" and "revoke", which Calls leaves out.
-	Methods map[string]int `json:"methods"`
+	Methods map[string]int
 }
 
 type meter struct {

@@ -15,9 +15,6 @@ import (
 
 const uploadSessionPath = "/upload/session/"
 
-// upload is a resumable upload that has not had its last chunk. Its media grows.
-type upload = call
-
 func (s *Simulator) serveUpload(w http.ResponseWriter, r *http.Request, m *method) {
 	c, body := newCall(r, m), readBody(w, r)
 	kind, mediaType := cmp.Or(c.query.Get("uploadType"), "media"), r.Header.Get("Content-Type")
@@ -88,7 +85,7 @@ func (s *Simulator) serveChunk(w http.ResponseWriter, r *http.Request) {
 }
 
 // addChunk returns the upload once it is complete, and until then how much of it has come.
-func (s *Simulator) addChunk(id, span string, chunk []byte) (complete *upload, received int, err error) {
+func (s *Simulator) addChunk(id, span string, chunk []byte) (complete *call, received int, err error) {
 	defer s.lock()()
 	c := s.uploads[id]
 	if c == nil {

@@ -1,0 +1,48 @@
+package gmailsim_test
+
+import (
+	"bytes"
+	"io"
+	"mime/multipart"
+	"net/http"
+	"testing"
+
+	"github.com/PuerkitoBio/goquery"
+	"github.com/go-json-experiment/json"
+	"google.golang.org/api/gmail/v1"
+
+	"github.com/postern-mcp/postern/internal/mail/gmailsim"
+)
+
+func getJSON[T any](url string) (document T) {
+	response := must(http.Get(url))
+	defer response.Body.Close()
+	must(0, json.UnmarshalRead(response.Body, &document))
+	return document
+}
+
+func TestConsoleDeliversAndShowsWhatWasSent(t *testing.T) {
+	f := setup(t)
+	deliver := func(to, filename, content string) *goquery.Document {
+		var body bytes.Buffer
+		form := multipart.NewWriter(&body)
+		must(0, form.WriteField("to", to))
+		must(0, form.WriteField("subject", "Typed"))
+		must(io.WriteString(must(form.CreateFormFile("file", filename)), content))
+		must(0, form.Close())
+		return page(http.Post(f.url+"/_sim/deliver", form.FormDataContentType(), &body))
+	}
+	equal(t, "usage at first", getJSON[map[string]int](f.url+"/_sim/usage"), map[string]int{"calls": 0, "units": 0, "sent": 0})
+
+	equal(t, "for an .eml", deliver(f.box.Address, "a.eml", "Subject: Saved\n\nHello").Find("[role=status]").Text(), "Delivered “Saved”.")
+	equal(t, "for a PDF", deliver(f.box.Address, "form.pdf", "%PDF").Find("[role=status]").Text(), "Delivered “Typed”.")
+	equal(t, "for a stranger", deliver("nobody@example.org", "a.eml", "").Find("h1").Text(), "Not delivered")
+	equal(t, "mails, and those with the PDF", []int{len(f.box.Search("in:inbox")), len(f.box.Search("filename:form.pdf"))}, []int{2, 1})
+
+	must(f.Messages.Send(me, &gmail.Message{Raw: encoded("To: ida@example.net", "Subject: Quote", "", "<b>Hello</b>")}).Do())
+	equal(t, "shown", page(http.Get(f.url)).Find("details pre").Text(), "<b>Hello</b>")
+	want := f.box.Sent()
+	want[0].Submitted = nil
+	equal(t, "listed", getJSON[[]gmailsim.Sent](f.url+"/_sim/sent"), want)
+	equal(t, "usage", getJSON[map[string]int](f.url+"/_sim/usage"), map[string]int{"calls": 1, "units": 100, "sent": 1})
+}
