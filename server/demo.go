@@ -6,6 +6,7 @@ import "github.com/postern-mcp/postern/internal/demo"
 func (s *Server) DemoServices() demo.Services {
 	return demo.Services{
 		Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Documents: s.Documents, Memory: s.Memory,
-		Chat: s.Chat, Tasks: s.Tasks, Teams: s.Teams,
+		Mailboxes: s.Mailboxes,
+		Chat:      s.Chat, Tasks: s.Tasks, Teams: s.Teams,
 	}
 }

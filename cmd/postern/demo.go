@@ -12,6 +12,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/localpg"
 	"github.com/postern-mcp/postern/internal/demo"
+	"github.com/postern-mcp/postern/internal/mail/gmailsim"
 	"github.com/postern-mcp/postern/server"
 )
 
@@ -26,6 +27,7 @@ type demoReport struct {
 	MCPURL     string           `json:"mcp_url"`
 	DataDir    string           `json:"data_dir"`
 	Workspaces []demo.Workspace `json:"workspaces"`
+	Gmail      demo.Gmail       `json:"gmail"`
 }
 
 func (c demoCommand) Validate() error {
@@ -48,6 +50,14 @@ func (c demoCommand) Run(ctx context.Context) (err error) {
 	defer func() { err = errors.Join(err, config.Scratch.Remove()) }()
 	config.DataDir = config.Scratch.Dir
 
+	sim := gmailsim.New(gmailsim.Options{})
+	simURL, stopSim, err := sim.Listen(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stopSim()) }()
+	config.UseSimulator(simURL)
+
 	return untilSignalled(ctx, func(ctx context.Context) error {
 		return withConfig(ctx, config, server.ToServe, func(s *server.Server) error {
 			services := s.DemoServices()
@@ -59,7 +69,12 @@ func (c demoCommand) Run(ctx context.Context) (err error) {
 				return err
 			}
 			return listen(ctx, s, func() error {
-				return c.print(demoReport{URL: s.Config.URL.String(), MCPURL: s.MCPURL(), DataDir: s.Config.DataDir, Workspaces: workspaces})
+				s.ReceivePushes(sim)
+				gmail, err := demo.AddMail(ctx, sim, simURL, workspaces)
+				if err != nil {
+					return err
+				}
+				return c.print(demoReport{URL: s.Config.URL.String(), MCPURL: s.MCPURL(), DataDir: s.Config.DataDir, Workspaces: workspaces, Gmail: gmail})
 			})
 		})
 	})
@@ -89,6 +104,7 @@ func (r demoReport) text() string {
 	fmt.Fprintf(&text, "\nConnect Claude Code as %s's owner:\n\n", first.Slug)
 	fmt.Fprintf(&text, "  claude mcp add --transport http postern %s --header \"Authorization: Bearer %s\"\n\n", r.MCPURL, first.Key)
 	text.WriteString("Any local MCP client takes that URL and header. Hosted ones, such as claude.ai and ChatGPT, need public HTTPS.\n")
+	fmt.Fprintf(&text, "Gmail is simulated, and %s is linked. Deliver mail and see what was sent at %s\n", r.Gmail.Address, r.Gmail.URL)
 	fmt.Fprintf(&text, "Other postern commands reach the demo with POSTERN_DATA=%s", r.DataDir)
 	return text.String()
 }

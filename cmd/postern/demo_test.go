@@ -1,6 +1,7 @@
 package main
 
 import (
+	"net/http"
 	"os"
 	"strings"
 	"testing"
@@ -31,6 +32,11 @@ func TestDemoForScripts(t *testing.T) {
 			Member login  `json:"member"`
 			Key    string `json:"key"`
 		} `json:"workspaces"`
+		Gmail struct {
+			URL     string `json:"url"`
+			Address string `json:"address"`
+			Token   string `json:"token"`
+		} `json:"gmail"`
 	}
 	check(t, json.Unmarshal([]byte(demo.line()), &report, json.RejectUnknownMembers(true)))
 	if len(report.Workspaces) != 2 || report.Workspaces[0].Slug != "acme" || report.Workspaces[1].Slug != "globex" {
@@ -47,6 +53,10 @@ func TestDemoForScripts(t *testing.T) {
 			t.Errorf("a search for acme's customer in %s gives %s", workspace.Slug, found)
 		}
 	}
+	if report.Gmail.Address != report.Workspaces[0].Owner.Email {
+		t.Errorf("the mailbox is %s, want that of acme's owner", report.Gmail.Address)
+	}
+	importMail(t, report.Gmail.URL, report.Gmail.Token, "From: ida@example.net\r\nSubject: From a script\r\n\r\nHello")
 	wantIn(t, sh.with("POSTERN_DATA="+report.DataDir).ok("key", "list", "--workspace", "acme"), "Demo key", "Website forms")
 
 	if rest := demo.stop(os.Interrupt); rest != "" {
@@ -54,6 +64,20 @@ func TestDemoForScripts(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(sh.dir); len(left) > 0 || exists(report.DataDir) {
 		t.Errorf("POSTERN_DATA holds %v; the demo's own directory is left: %v", left, exists(report.DataDir))
+	}
+}
+
+// importMail delivers a message to the demo's simulated mailbox, as docs/gmail-simulator.md shows.
+func importMail(t *testing.T, simulator, token, message string) {
+	t.Helper()
+	request, err := http.NewRequest(http.MethodPost, simulator+"/upload/gmail/v1/users/me/messages/import", strings.NewReader(message))
+	check(t, err)
+	request.Header = http.Header{"Authorization": {"Bearer " + token}, "Content-Type": {"message/rfc822"}}
+	response, err := http.DefaultClient.Do(request)
+	check(t, err)
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		t.Fatalf("importing a mail gives %s", response.Status)
 	}
 }
 

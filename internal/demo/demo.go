@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/suite/task"
 	"github.com/postern-mcp/postern/internal/suite/team"
@@ -28,6 +29,7 @@ type Services struct {
 	Records     *record.Service
 	Documents   *document.Service
 	Memory      *memory.Service
+	Mailboxes   *mailbox.Service
 	Chat        *chat.Service
 	Tasks       *task.Service
 	Teams       *team.Service
@@ -40,6 +42,8 @@ type Workspace struct {
 	Member Login  `json:"member"`
 	// Key is the owner's, with every scope.
 	Key string `json:"key"`
+
+	seeder *seeder
 }
 
 // Login signs a person in.
@@ -61,6 +65,7 @@ func Seed(ctx context.Context, services Services) ([]Workspace, error) {
 				return nil, fmt.Errorf("make the sample workspace %s: %w", firm.slug, err)
 			}
 		}
+		s.made.seeder = s
 		workspaces = append(workspaces, s.made)
 	}
 	return workspaces, nil
@@ -99,7 +104,7 @@ func (s *seeder) addTeam(ctx context.Context) (err error) {
 
 func (s *seeder) addUser(ctx context.Context, name string) (account.User, Login, error) {
 	first, _, _ := strings.Cut(name, " ")
-	login := Login{Email: mailbox(first) + "@" + s.firm.slug + ".example", Password: strings.ToLower(rand.Text()[:passwordLength])}
+	login := Login{Email: localPart(first) + "@" + s.firm.slug + ".example", Password: strings.ToLower(rand.Text()[:passwordLength])}
 	user, err := s.Accounts.Operator().CreateUser(ctx, account.NewUser{Name: name, Email: login.Email, Password: login.Password})
 	return user, login, err
 }

@@ -55,7 +55,7 @@ func (s *seeder) addCustomers(ctx context.Context) error {
 		companies = append(companies, company{Name: c.name, Domain: c.domain, Notes: c.notes})
 		for _, p := range c.people {
 			contacts = append(contacts, contact{
-				Name: p.name, Email: mailbox(p.name) + "@" + c.domain, Phone: fmt.Sprintf(s.firm.phones, len(contacts)), Company: c.name, Notes: p.notes,
+				Name: p.name, Email: localPart(p.name) + "@" + c.domain, Phone: fmt.Sprintf(s.firm.phones, len(contacts)), Company: c.name, Notes: p.notes,
 			})
 		}
 		for _, d := range c.sales {
@@ -97,7 +97,7 @@ func create[Row any](ctx context.Context, records *record.Service, p access.Prin
 
 var notInMailboxes = regexp.MustCompile(`[^a-z.]`)
 
-// mailbox turns "Zoë O'Neill" into zoe.oneill.
-func mailbox(name string) string {
+// localPart turns "Zoë O'Neill" into zoe.oneill.
+func localPart(name string) string {
 	return notInMailboxes.ReplaceAllString(norm.NFD.String(strings.ToLower(strings.ReplaceAll(name, " ", "."))), "")
 }

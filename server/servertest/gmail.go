@@ -2,12 +2,12 @@ package servertest
 
 import (
 	"net/http/httptest"
-	"net/url"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/demo"
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
 	"github.com/postern-mcp/postern/server"
 )
@@ -35,15 +35,12 @@ func StartGmail(tb testing.TB, configure ...func(*server.Config)) *Gmail {
 	})
 	g.SimURL = google.URL
 	g.Server = Start(tb, append([]func(*server.Config){g.useSimulator}, configure...)...)
-	g.Sim.Subscribe(gmailsim.Subscription{URL: g.URL + "/gmail/push", KeepAll: true})
+	g.ReceivePushes(g.Sim)
 	return g
 }
 
 func (g *Gmail) useSimulator(c *server.Config) {
-	c.GoogleClientID, c.GoogleClientSecret = gmailsim.ClientID, gmailsim.ClientSecret
-	c.GoogleTopic, c.GooglePushAccount = gmailsim.Topic, gmailsim.PushAccount
-	c.GoogleAPIURL, c.GoogleAuthURL, c.GoogleTokenURL = g.SimURL, g.SimURL+gmailsim.AuthPath, g.SimURL+gmailsim.TokenPath
-	c.GoogleRevokeURL, c.GoogleKeysURL = g.SimURL+gmailsim.RevokePath, g.SimURL+gmailsim.CertsPath
+	c.UseSimulator(g.SimURL)
 	c.GmailBackoff, c.GmailNow = 5*time.Millisecond, g.Now
 }
 
@@ -70,18 +67,7 @@ func (g *Gmail) Link(user User, address string) *gmailsim.Account {
 	if account == nil {
 		account = g.Sim.AddAccount(address, "")
 	}
-	const session = "a browser's session"
-	ctx := g.tb.Context()
-	offer, err := g.Mailboxes.Connect(ctx, user.Principal, "")
-	g.check(err)
-	consent, err := g.Mailboxes.Begin(ctx, user.Principal, offer.State, session)
-	g.check(err)
-	callback, err := g.Sim.Consent(consent, address, gmailsim.Allow)
-	g.check(err)
-	back, err := url.Parse(callback)
-	g.check(err)
-	_, err = g.Mailboxes.Finish(ctx, user.Principal, back.Query().Get("state"), back.Query().Get("code"), session)
-	g.check(err)
+	g.check(demo.LinkMailbox(g.tb.Context(), g.Mailboxes, g.Sim, user.Principal, address))
 	account.ResetUsage()
 	return account
 }

@@ -46,3 +46,17 @@ func TestConsoleDeliversAndShowsWhatWasSent(t *testing.T) {
 	equal(t, "listed", getJSON[[]gmailsim.Sent](f.url+"/_sim/sent"), want)
 	equal(t, "usage", getJSON[map[string]int](f.url+"/_sim/usage"), map[string]int{"calls": 1, "units": 100, "sent": 1})
 }
+
+func TestListenAnswersOnlyToItsOwnAddress(t *testing.T) {
+	t.Parallel()
+	origin, stop, err := gmailsim.New(gmailsim.Options{}).Listen(t.Context())
+	must(0, err)
+	defer func() { must(0, stop()) }()
+	for host, want := range map[string]int{"": http.StatusOK, "rebound.example": http.StatusMisdirectedRequest} {
+		request := must(http.NewRequest(http.MethodGet, origin, nil))
+		request.Host = host
+		response := must(http.DefaultClient.Do(request))
+		response.Body.Close()
+		equal(t, "status for the host "+host, response.StatusCode, want)
+	}
+}
