@@ -137,7 +137,7 @@ func (s *Service) ListChannels(ctx context.Context, p access.Principal, q Channe
 	}
 	channels = slices.DeleteFunc(channels, func(c Channel) bool { return c.Archived && !q.IncludeArchived })
 	channels = channels[min(skip, uint(len(channels))):]
-	if page.Channels = fitting(channels, len(channels)); len(page.Channels) < len(channels) {
+	if page.Channels = channels[:cursor.Fit(channels, len(channels), cursor.Budget)]; len(page.Channels) < len(channels) {
 		page.NextCursor, err = cursor.Encode(q.IncludeArchived, skip+uint(len(page.Channels)))
 	}
 	return page, err

@@ -62,7 +62,7 @@ type Page struct {
 
 // pageOf takes one message more than the limit, if there are that many.
 func pageOf[Query any](query Query, in Channel, messages []Message, limit int) (page Page, err error) {
-	page = Page{Channel: in.label(), In: in, Messages: fitting(messages, limit)}
+	page = Page{Channel: in.label(), In: in, Messages: messages[:cursor.Fit(messages, limit, cursor.Budget-nearbyRoom)]}
 	if shown := len(page.Messages); shown < len(messages) {
 		page.NextCursor, err = cursor.Encode(query, messages[shown-1].ID)
 	}

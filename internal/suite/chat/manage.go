@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
@@ -35,10 +34,8 @@ func (s Settings) clean() (_ Settings, err error) {
 	if uuid.Validate(s.Name) == nil {
 		return s, fault.New(fault.ValueInvalid, "A name cannot be an id.").On("name")
 	}
-	if s.Topic = strings.Join(strings.Fields(s.Topic), " "); utf8.RuneCountInString(s.Topic) > maxTopic {
-		return s, fault.New(fault.ValueInvalid, "Use at most %d characters.", maxTopic).On("topic")
-	}
-	return s, nil
+	s.Topic, err = label.Text("topic", strings.Join(strings.Fields(s.Topic), " "), maxTopic)
+	return s, err
 }
 
 // CreateChannel makes a channel. A private one starts with p as its only member, and stays private.

@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"time"
-	"unicode/utf8"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
@@ -14,9 +12,6 @@ import (
 	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
-
-// pageCharacters leaves a result room for what surrounds its list.
-const pageCharacters = 24_000
 
 // Message is something said in a channel.
 type Message struct {
@@ -104,16 +99,4 @@ func (m Message) Thread() uuid.UUID {
 		return m.ThreadID
 	}
 	return m.ID
-}
-
-// fitting returns at most limit items, and no more than a result has room for, but at least one.
-func fitting[T any](items []T, limit int) []T {
-	room := pageCharacters
-	for i, item := range items {
-		encoded, _ := json.Marshal(item) // the result's own encoding reports any failure
-		if room -= utf8.RuneCount(encoded); i == limit || room < 0 && i > 0 {
-			return items[:i]
-		}
-	}
-	return items
 }

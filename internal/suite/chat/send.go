@@ -2,16 +2,14 @@ package chat
 
 import (
 	"context"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/label"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/idempotency"
@@ -151,14 +149,9 @@ func (s *Service) Delete(ctx context.Context, p access.Principal, id uuid.UUID) 
 }
 
 func cleanText(text string) (string, error) {
-	text = strings.TrimRightFunc(strings.TrimLeft(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), unicode.IsSpace)
-	switch {
-	case text == "":
+	text, err := label.Text("content", text, MaxText)
+	if err == nil && text == "" {
 		return "", fault.New(fault.ValueInvalid, "Write a message.").On("content")
-	case utf8.RuneCountInString(text) > MaxText:
-		return "", fault.New(fault.TooLarge, "A message is at most %d characters long.", MaxText).On("content")
-	case strings.ContainsFunc(text, func(r rune) bool { return unicode.IsControl(r) && r != '\n' && r != '\t' }):
-		return "", fault.New(fault.ValueInvalid, "A message cannot hold control characters.").On("content")
 	}
-	return text, nil
+	return text, err
 }

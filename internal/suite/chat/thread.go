@@ -6,12 +6,14 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/postern-mcp/postern/internal/base/cursor"
+	"github.com/postern-mcp/postern/internal/base/label"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
 
 const (
 	neighbours = 3 // on each side of a thread
-	excerpt    = 300
+	excerpt    = 200
+	nearbyRoom = 4000
 )
 
 // Thread is a message and its replies, oldest first.
@@ -53,9 +55,8 @@ func (v *visit) nearby(m Message) ([]Message, error) {
 	nearby, err := v.messages(`id IN ((`+top+`< $2 ORDER BY id DESC LIMIT $3) UNION ALL (`+top+`> $2 ORDER BY id LIMIT $3)) ORDER BY id`,
 		m.in.ID, m.Thread(), neighbours)
 	for i := range nearby {
-		if text := []rune(nearby[i].Text); len(text) > excerpt {
-			nearby[i].Text, nearby[i].Truncated = string(text[:excerpt]), true
-		}
+		start := label.Clip(nearby[i].Text, excerpt)
+		nearby[i].Text, nearby[i].Truncated = start, start != nearby[i].Text
 	}
 	return nearby, err
 }
