@@ -19,7 +19,7 @@ var modules = []module{
 
 	// calendar
 
-	// chat
+	chatModule,
 
 	driveModule,
 	teamsModule,
