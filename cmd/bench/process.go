@@ -37,6 +37,8 @@ var programs = map[string]program{
 type launch struct {
 	Program     string
 	DatabaseURL string
+	// Gmail is the origin of a simulator, for Postern to use.
+	Gmail string
 	// Tools is the array that Postern lists, for a baseline to copy.
 	Tools jsontext.Value `json:",omitzero"`
 }
@@ -57,21 +59,10 @@ func (b *bench) start(ctx context.Context, l launch) (*process, error) {
 	}
 	child := exec.CommandContext(context.WithoutCancel(ctx), self)
 	child.Env, child.Stderr = append(os.Environ(), childMark+"=1"), os.Stderr
-	stdin, err := child.StdinPipe()
+	stdin, stdout, err := b.converse(child)
 	if err != nil {
 		return nil, err
 	}
-	stdout, err := child.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := child.Start(); err != nil {
-		return nil, err
-	}
-	b.onClose(func() error {
-		_ = stdin.Close()
-		return child.Wait()
-	})
 	if err := json.MarshalWrite(stdin, l); err != nil {
 		return nil, err
 	}
@@ -80,6 +71,26 @@ func (b *bench) start(ctx context.Context, l launch) (*process, error) {
 		return nil, fmt.Errorf("start %s: %w", l.Program, err)
 	}
 	return &p, nil
+}
+
+// converse starts a program that ends when its standard input closes, as it does with the scenario.
+func (b *bench) converse(child *exec.Cmd) (io.Writer, io.Reader, error) {
+	stdin, err := child.StdinPipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	stdout, err := child.StdoutPipe()
+	if err != nil {
+		return nil, nil, err
+	}
+	if err := child.Start(); err != nil {
+		return nil, nil, err
+	}
+	b.onClose(func() error {
+		_ = stdin.Close()
+		return child.Wait()
+	})
+	return stdin, stdout, nil
 }
 
 // serveIfChild does not return in a process that start or the PDF engine made.

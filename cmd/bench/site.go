@@ -29,20 +29,23 @@ type site struct {
 	key string
 }
 
-func (b *bench) newSite(ctx context.Context) (*site, error) {
-	url, err := b.newDatabase(ctx)
-	if err != nil {
+func (b *bench) newSite(ctx context.Context) (*site, error) { return b.newSiteWith(ctx, launch{}) }
+
+// newSiteWith fills in l's program and database.
+func (b *bench) newSiteWith(ctx context.Context, l launch) (_ *site, err error) {
+	l.Program = "postern"
+	if l.DatabaseURL, err = b.newDatabase(ctx); err != nil {
 		return nil, err
 	}
 	s := &site{}
-	if s.Server, err = openPostern(ctx, url, server.ToPrepare); err != nil {
+	if s.Server, err = openPostern(ctx, l, server.ToPrepare); err != nil {
 		return nil, err
 	}
 	b.onClose(func() error { s.Close(); return nil })
 	if err := s.found(ctx); err != nil {
 		return nil, fmt.Errorf("make a workspace: %w", err)
 	}
-	s.postern, err = b.start(ctx, launch{Program: "postern", DatabaseURL: url})
+	s.postern, err = b.start(ctx, l)
 	return s, err
 }
 
@@ -62,20 +65,23 @@ func (s *site) found(ctx context.Context) error {
 }
 
 // openPostern takes the default settings. The rate limit stays on, as it has a cost, but out of reach.
-func openPostern(ctx context.Context, databaseURL string, purpose server.Purpose) (*server.Server, error) {
+func openPostern(ctx context.Context, l launch, purpose server.Purpose) (*server.Server, error) {
 	config, err := server.LoadConfig([]string{
-		"DATABASE_URL=" + databaseURL, "POSTERN_ADDR=" + loopback,
+		"DATABASE_URL=" + l.DatabaseURL, "POSTERN_ADDR=" + loopback,
 		"POSTERN_SECRET=" + strings.Repeat("bench", 8), "POSTERN_RATE_LIMIT=1000000000",
 	})
 	if err != nil {
 		return nil, err
+	}
+	if l.Gmail != "" {
+		config.UseSimulator(l.Gmail)
 	}
 	return server.Open(ctx, config, slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})), purpose)
 }
 
 // servePostern does what `postern serve` does, workers included.
 func servePostern(ctx context.Context, l launch, ready func(string)) error {
-	s, err := openPostern(ctx, l.DatabaseURL, server.ToServe)
+	s, err := openPostern(ctx, l, server.ToServe)
 	if err != nil {
 		return err
 	}
