@@ -1,8 +1,6 @@
 package lookup
 
 import (
-	"strings"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -46,25 +44,6 @@ func encode[T any](value T) jsontext.Value {
 	return encoded
 }
 
-// head returns the longest start of text that takes at most limit bytes as JSON.
-func head(text string, limit int) string {
-	size := len(`""`)
-	for i, r := range text {
-		switch {
-		case r == '"' || r == '\\' || r == '\n' || r == '\r' || r == '\t':
-			size += len(`\n`)
-		case r < ' ':
-			size += len(`\u0000`)
-		default:
-			size += len(string(r))
-		}
-		if size > limit {
-			return text[:i]
-		}
-	}
-	return text
-}
-
 // valueOf returns r's value for a. A list of links so long that it would fill an answer loses its labels.
 func valueOf(r record.Record, a *record.Attribute) jsontext.Value {
 	value := r.Value(a)
@@ -76,11 +55,4 @@ func valueOf(r record.Record, a *record.Attribute) jsontext.Value {
 		links[i].Label = ""
 	}
 	return encode(links)
-}
-
-func shorten(text string, limit int) string {
-	if short := head(text, limit); short != text {
-		return strings.TrimSpace(short) + "…"
-	}
-	return text
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/postern-mcp/postern/internal/base/cursor"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/ref"
@@ -126,7 +127,7 @@ func (rd *reading) text(ctx context.Context, d *document.Document, from recordPa
 		if err != nil {
 			return "", recordPart{}, err
 		}
-		part, heading := head(content, room), ""
+		part, heading := cursor.Head(content, room), ""
 		if offset == 0 && len(d.Files) > 1 {
 			heading = "\n\n=== " + f.Name + " ===\n\n"
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/postern-mcp/postern/internal/base/cursor"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
@@ -40,7 +41,7 @@ type memoryPage struct {
 }
 
 func pageOf(h memory.Heading) memoryPage {
-	return memoryPage{Ref: h.Ref(), Title: shorten(h.Title, titleBytes), Object: h.Object, Total: h.Count}
+	return memoryPage{Ref: h.Ref(), Title: cursor.Shorten(h.Title, titleBytes), Object: h.Object, Total: h.Count}
 }
 
 // with returns the page with as many of the entries as fit in room.

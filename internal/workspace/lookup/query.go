@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/postern-mcp/postern/internal/base/cursor"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/record"
@@ -89,7 +90,7 @@ func rowOf(r record.Record, attributes []*record.Attribute) queryRow {
 		value, cut := valueOf(r, a), false
 		if a.IsLongText() && len(value) > previewBytes {
 			text := r.Text(a)
-			preview := shorten(text, previewBytes)
+			preview := cursor.Shorten(text, previewBytes)
 			value, cut = encode(preview), preview != text
 		}
 		if size += len(a.Name) + len(value); value != nil && size > budget-previewBytes {

@@ -98,7 +98,7 @@ func (s *Service) Read(ctx context.Context, p access.Principal, request Read) (R
 		result, rest, err := rd.one(ctx, text, place.Within)
 		if refusal, ok := fault.As(err); ok && len(request.Refs) > 1 {
 			audit.RefusedMember(ctx, refusal.Code)
-			result = encode(refused{Ref: shorten(text, 100), Reason: *refusal})
+			result = encode(refused{Ref: cursor.Shorten(text, 100), Reason: *refusal})
 		} else if err != nil {
 			return Results{}, err
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/postern-mcp/postern/internal/base/cursor"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/record"
@@ -120,7 +121,7 @@ func (result *recordResult) fill(r record.Record, attributes []*record.Attribute
 		}
 		if len(value) > room {
 			value, result.Truncated = nil, []string{a.Name}
-			if part := head(r.Text(a)[shown:], room); a.IsLongText() && part != "" {
+			if part := cursor.Head(r.Text(a)[shown:], room); a.IsLongText() && part != "" {
 				value, shown = encode(part), shown+len(part)
 			}
 			rest = recordPart{Version: r.Version, Attribute: i, Offset: shown}

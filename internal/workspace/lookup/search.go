@@ -95,7 +95,7 @@ func (s *Service) Search(ctx context.Context, p access.Principal, q Search) (Hit
 	}
 
 	page := Hits{Hits: fit(hits[:min(len(hits), q.Limit)], func(hit record.Hit) record.Hit {
-		hit.Title = shorten(hit.Title, titleBytes)
+		hit.Title = cursor.Shorten(hit.Title, titleBytes)
 		return hit
 	})}
 	if len(page.Hits) < len(hits) {
@@ -124,7 +124,7 @@ func (s *Service) searchFew(ctx context.Context, p access.Principal, q Search) (
 	if slices.Contains(q.Kinds, ref.Guide) {
 		for _, guide := range Guides() {
 			if q.matches(guide.Ref.Name + " " + guide.Title + " " + guide.Text) {
-				hits = append(hits, record.Hit{ID: guide.Ref, Title: guide.Title, Snippet: shorten(guide.Text, titleBytes)})
+				hits = append(hits, record.Hit{ID: guide.Ref, Title: guide.Title, Snippet: cursor.Shorten(guide.Text, titleBytes)})
 			}
 		}
 	}
@@ -160,7 +160,7 @@ func searchObjects(objects []*record.Object, q Search) []record.Hit {
 		}
 		if attributes := strings.Join(names, ", "); q.matches(object.Name + " " + object.Label + " " + attributes) {
 			hits = append(hits, record.Hit{
-				ID: ref.Ref{Kind: ref.Schema, Name: object.Name}, Object: object.Name, Title: object.Label, Snippet: shorten(attributes, titleBytes),
+				ID: ref.Ref{Kind: ref.Schema, Name: object.Name}, Object: object.Name, Title: object.Label, Snippet: cursor.Shorten(attributes, titleBytes),
 			})
 		}
 	}
