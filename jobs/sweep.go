@@ -7,6 +7,8 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/postern-mcp/postern/internal/mail/inbox"
+	"github.com/postern-mcp/postern/internal/mail/triage"
 	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/idempotency"
@@ -47,6 +49,8 @@ func newSweeper(c Config) *sweeper {
 		"drives":           c.Documents.Sweep,
 		"record indexes":   c.Records.IndexLarge,
 		"idempotency keys": func(ctx context.Context) error { return idempotency.Sweep(ctx, c.DB) },
+		"mail cache":       func(ctx context.Context) error { return inbox.Sweep(ctx, c.DB) },
+		"mail verdicts":    func(ctx context.Context) error { return triage.Sweep(ctx, c.DB) },
 		"memory":           func(ctx context.Context) error { return memory.Sweep(ctx, c.DB) },
 		"oauth":            func(ctx context.Context) error { return oauth.Sweep(ctx, c.DB) },
 		"sessions":         c.Accounts.Sweep,

@@ -10,7 +10,9 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/localpg"
 	"github.com/postern-mcp/postern/internal/base/pdfengine"
+	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
+	"github.com/postern-mcp/postern/internal/mail/triage"
 	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/suite/drive"
 	"github.com/postern-mcp/postern/internal/suite/people"
@@ -64,6 +66,8 @@ type Server struct {
 	Tasks       *task.Service
 	Teams       *team.Service
 	Mailboxes   *mailbox.Service
+	Inbox       *inbox.Service
+	Triage      *triage.Service
 	Lookup      *lookup.Service
 	Transfer    *transfer.Service
 	Audit       *audit.Log
@@ -90,6 +94,7 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.Approvals = approval.New(s.DB, s.approvalLink)
 	s.Records = record.New(s.DB)
 	s.Documents = document.New(document.Config{DB: s.DB, Records: s.Records, PDFs: s.pdfs, Secret: s.Config.Secret, LinkTo: s.downloadLink})
+	s.openInbox()
 	s.Memory = memory.New(s.DB, s.Records)
 	s.Chat = chat.New(s.DB)
 	s.Tasks = task.New(s.DB)
@@ -137,7 +142,8 @@ func (s *Server) registerTools() (err error) {
 	s.Tools, err = tool.NewRegistry(tools.All(tools.Services{
 		Records: s.Records, Documents: s.Documents, Lookup: s.Lookup, Memory: s.Memory,
 		Tasks: s.Tasks, Teams: s.Teams, Users: people.New(s.DB), Drive: drive.New(s.Records, s.Documents),
-		Chat: s.Chat,
+		Chat:  s.Chat,
+		Inbox: s.Inbox, Triage: s.Triage,
 	})...)
 	return err
 }

@@ -5,6 +5,8 @@ package tools
 import (
 	"slices"
 
+	"github.com/postern-mcp/postern/internal/mail/inbox"
+	"github.com/postern-mcp/postern/internal/mail/triage"
 	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/suite/drive"
 	"github.com/postern-mcp/postern/internal/suite/people"
@@ -28,6 +30,8 @@ type Services struct {
 	Teams     *team.Service
 	Users     *people.Service
 	Drive     *drive.Service
+	Inbox     *inbox.Service
+	Triage    *triage.Service
 }
 
 // All returns every tool, in the order that clients list them.
@@ -37,8 +41,11 @@ func All(s Services) []tool.Tool {
 		taskTools(s.Tasks),
 		driveTools(s.Drive),
 		chatTools(s.Chat),
+		mailTools(s.Inbox),
 		teamTools(s.Teams),
 		userTools(s.Users),
+		inboxTools(s.Inbox),
+		triageTools(s.Triage),
 	)
 }
 

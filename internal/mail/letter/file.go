@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"mime"
 	"slices"
 	"strings"
 
@@ -70,4 +71,12 @@ func isFile(part *backend.Part) bool {
 
 func isAttached(part *backend.Part) bool {
 	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(part.Headers.Get("Content-Disposition"))), "attachment")
+}
+
+// WithCharset returns a file's type with the charset that its sender named, without which its text may not be read.
+func WithCharset(f File) string {
+	if charset := parameters(&f.Part, "Content-Type")["charset"]; charset != "" && strings.HasPrefix(f.Type, "text/") {
+		return cmp.Or(mime.FormatMediaType(f.Type, map[string]string{"charset": charset}), f.Type)
+	}
+	return f.Type
 }

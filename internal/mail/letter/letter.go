@@ -43,7 +43,7 @@ func Read(root backend.Part) Body {
 // ReadHTML returns the text of some HTML.
 func ReadHTML(source string) Body {
 	mail := extract.ReadMail(source)
-	return Body{Text: tidy(mail.Text), Hidden: tidy(mail.Hidden), Partial: mail.Cut}
+	return Body{Text: Tidy(mail.Text), Hidden: Tidy(mail.Hidden), Partial: mail.Cut}
 }
 
 func readParts(parts []*backend.Part) (body Body) {
@@ -52,7 +52,7 @@ func readParts(parts []*backend.Part) (body Body) {
 		if typeOf(part) == htmlType {
 			one = ReadHTML(Text(*part))
 		} else {
-			one.Text = tidy(unflow(Text(*part), parameters(part, "Content-Type")))
+			one.Text = Tidy(unflow(Text(*part), parameters(part, "Content-Type")))
 		}
 		body.Text, body.Hidden = paragraphs(body.Text, one.Text), paragraphs(body.Hidden, one.Hidden)
 		body.Partial = body.Partial || one.Partial || isApart(part)

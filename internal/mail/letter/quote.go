@@ -34,19 +34,10 @@ func field(names string) *regexp.Regexp { return regexp.MustCompile(`(?i)^\*?(` 
 // IsForward reports whether a subject is that of a forward, whose quoted text is its point.
 func IsForward(subject string) bool { return forwardTitle.MatchString(subject) }
 
-// Quotes strips quoted history from the messages of one thread, which it is given oldest first.
-type Quotes struct {
-	// said holds each word of the messages so far, and each pair of neighbours.
-	said map[[2]string]bool
-}
-
-// StripQuotes is Strip for a message that stands alone.
-func StripQuotes(text string) string { return new(Quotes).Strip(text) }
-
-// Strip returns text without the lines that it quotes, and those that introduce them. Answers between
+// StripQuotes returns text without the lines that it quotes, and those that introduce them. Answers between
 // quotations stay, and so does a forwarded message. A text that is all quotation is returned whole.
-func (q *Quotes) Strip(text string) string {
-	defer q.Remember(text)
+// Earlier are the texts of the messages that it may quote.
+func StripQuotes(text string, earlier ...string) string {
 	lines := strings.Split(text, "\n")
 	var kept []string
 	for i := 0; i < len(lines); i++ {
@@ -62,7 +53,7 @@ func (q *Quotes) Strip(text string) string {
 		} else if rest := trimBlank(lines[i+header:]); len(rest) > 0 && isQuoted(rest[0]) {
 			kept, i = withoutRule(kept), i+header-1
 		} else {
-			kept, i = append(withoutRule(kept), q.answersIn(rest)...), len(lines)
+			kept, i = append(withoutRule(kept), answersIn(rest, phrasesOf(earlier))...), len(lines)
 		}
 	}
 	kept = slices.CompactFunc(trimBlank(kept), func(a, b string) bool { return isBlank(a) && isBlank(b) })
@@ -72,25 +63,28 @@ func (q *Quotes) Strip(text string) string {
 	return strings.Join(kept, "\n")
 }
 
-// Remember notes the text of a message that later ones may quote. Strip does so itself.
-func (q *Quotes) Remember(text string) {
-	if q.said == nil {
-		q.said = map[[2]string]bool{}
+// phrases holds each word of some texts, and each pair of neighbours.
+type phrases map[[2]string]bool
+
+func phrasesOf(texts []string) phrases {
+	said := phrases{}
+	for _, text := range texts {
+		previous := ""
+		for _, word := range wordsOf(text) {
+			said[[2]string{"", word}], said[[2]string{previous, word}], previous = true, true, word
+		}
 	}
-	previous := ""
-	for _, word := range wordsOf(text) {
-		q.said[[2]string{"", word}], q.said[[2]string{previous, word}], previous = true, true, word
-	}
+	return said
 }
 
 func wordsOf(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-func (q *Quotes) wasSaid(line string) bool {
+func (p phrases) hold(line string) bool {
 	previous := ""
 	for _, word := range wordsOf(line) {
-		if !q.said[[2]string{previous, word}] {
+		if !p[[2]string{previous, word}] {
 			return false
 		}
 		previous = word
@@ -100,12 +94,12 @@ func (q *Quotes) wasSaid(line string) bool {
 
 // answersIn returns what a writer added within a quotation that has no marks, as Outlook's has none.
 // Only the earlier messages can tell, so one that is mostly unknown to them goes whole.
-func (q *Quotes) answersIn(quotation []string) (answers []string) {
+func answersIn(quotation []string, said phrases) (answers []string) {
 	var known, unknown int
 	for _, line := range quotation {
 		switch bare := strings.TrimSpace(line); {
 		case len(wordsOf(bare)) == 0 || isQuoted(bare) || isField(bare) || originalMark.MatchString(bare):
-		case q.wasSaid(bare):
+		case said.hold(bare):
 			known++
 		default:
 			answers, unknown = append(answers, line), unknown+1

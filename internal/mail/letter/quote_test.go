@@ -38,9 +38,8 @@ func TestOnlyQuotedTextGoes(t *testing.T) {
 
 func TestAnswersWithinAnUnmarkedQuotationStay(t *testing.T) {
 	t.Parallel()
-	var thread letter.Quotes
-	thread.Strip("Can you come on Monday?\nWho has the keys?\nBen")
-	got := thread.Strip("See below\n\n" + outlookHeader + "Can you come on Monday? No\nWho has the\nkeys?\nIda has them\nBen")
+	const earlier = "Can you come on Monday?\nWho has the keys?\nBen"
+	got := letter.StripQuotes("See below\n\n"+outlookHeader+"Can you come on Monday? No\nWho has the\nkeys?\nIda has them\nBen", earlier)
 	same(t, "the reply", got, "See below\n\nCan you come on Monday? No\nIda has them")
 }
 
@@ -49,9 +48,7 @@ func FuzzStripQuotes(f *testing.F) {
 		f.Add("Shall we sign?", tc.text)
 	}
 	f.Fuzz(func(t *testing.T, earlier, text string) {
-		var thread letter.Quotes
-		thread.Remember(earlier)
-		got := thread.Strip(text)
+		got := letter.StripQuotes(text, earlier)
 		if strings.TrimSpace(got) == "" && strings.TrimSpace(text) != "" {
 			t.Errorf("nothing is left of %q", text)
 		}

@@ -65,7 +65,7 @@ func decodeWords(value string) string {
 
 // Line returns text on one line, without the characters that show as nothing.
 func Line(text string) string {
-	return strings.Join(strings.FieldsFunc(tidy(text), func(r rune) bool { return r < utf8.RuneSelf && unicode.IsSpace(r) }), " ")
+	return strings.Join(strings.FieldsFunc(Tidy(text), func(r rune) bool { return r < utf8.RuneSelf && unicode.IsSpace(r) }), " ")
 }
 
 var (
@@ -74,8 +74,8 @@ var (
 	padding = regexp.MustCompile(`(?:[ \x{a0}\x{2007}]?[\x{34f}\x{200c}\x{200d}]+){3,}|[ \x{a0}][\x{34f}\x{200c}]+`)
 )
 
-// tidy drops what shows as nothing, in which a sender could write to a model alone, and the space around the text.
-func tidy(text string) string {
+// Tidy drops what shows as nothing, in which a sender could write to a model alone, and the space around the text.
+func Tidy(text string) string {
 	text = strings.Map(func(r rune) rune {
 		const firstTag, lastTag = 0xe0000, 0xe0fff
 		switch {
