@@ -79,9 +79,7 @@ func (s *Simulator) serve(w http.ResponseWriter, r *http.Request, c *call) {
 	}
 	var reply any
 	if b.grant == nil {
-		s.mu.Lock()
-		reply, err = act()
-		s.mu.Unlock()
+		reply, err = s.locked(act)
 	} else {
 		reply, err = a.metered(r.Context(), c, act)
 	}

@@ -146,5 +146,5 @@ func (s *Simulator) takeConsent(w http.ResponseWriter, r *http.Request) {
 		showPage(w, http.StatusBadRequest, "refusal", err)
 		return
 	}
-	http.Redirect(w, r, next, http.StatusFound)
+	http.Redirect(w, r, next, http.StatusFound) //nolint:gosec // Returning to the client is the page's job.
 }

@@ -8,7 +8,7 @@ import (
 	"google.golang.org/api/gmail/v1"
 )
 
-// Always, as a fault's Times, lasts until [Account.ClearFaults].
+// Always is the Times of a fault that lasts until [Account.ClearFaults].
 const Always = -1
 
 // Drop is a way to lose a connection.

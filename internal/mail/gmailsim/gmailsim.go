@@ -113,6 +113,11 @@ func (s *Simulator) lock() (unlock func()) {
 	return s.mu.Unlock
 }
 
+func (s *Simulator) locked(act func() (any, error)) (any, error) {
+	defer s.lock()()
+	return act()
+}
+
 // next numbers things across all accounts, so that an id from one mailbox is unknown in another.
 func (s *Simulator) next() uint64 {
 	s.serial++

@@ -1,15 +1,19 @@
 package gmailsim_test
 
 import (
+	"bytes"
 	"encoding/base64"
 	"errors"
+	"io"
 	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/PuerkitoBio/goquery"
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/oauth2"
 	"google.golang.org/api/gmail/v1"
@@ -91,6 +95,34 @@ func refused(t *testing.T, err error, status int, text string) {
 	if e, ok := errors.AsType[*googleapi.Error](err); !ok || e.Code != status || !strings.Contains(e.Body, text) {
 		t.Errorf("got %v, want a %d that says %q", err, status, text)
 	}
+}
+
+// answer is a response that has been read. Redirects are not followed.
+type answer struct {
+	*http.Response
+
+	body []byte
+}
+
+func send(request *http.Request) answer {
+	response, err := http.DefaultTransport.RoundTrip(request)
+	must(0, err)
+	defer response.Body.Close()
+	return answer{response, must(io.ReadAll(response.Body))}
+}
+
+func fetch(method, url, contentType string, body io.Reader) answer {
+	request := must(http.NewRequest(method, url, body))
+	request.Header.Set("Content-Type", contentType)
+	return send(request)
+}
+
+func postForm(url string, form url.Values) answer {
+	return fetch(http.MethodPost, url, "application/x-www-form-urlencoded", strings.NewReader(form.Encode()))
+}
+
+func show(url string) *goquery.Document {
+	return must(goquery.NewDocumentFromReader(bytes.NewReader(fetch(http.MethodGet, url, "", nil).body)))
 }
 
 func lines(text ...string) string { return strings.Join(text, "\r\n") }

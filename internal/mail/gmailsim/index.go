@@ -3,7 +3,9 @@ package gmailsim
 import (
 	"cmp"
 	"html"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 )
@@ -20,6 +22,7 @@ type index struct {
 var (
 	searchedHeaders = []string{"from", "to", "cc", "bcc", "subject", "list-id", "delivered-to"}
 	markup          = regexp.MustCompile(`(?is)<(?:style|script|head)\b.*?</(?:style|script|head)>|<!--.*?-->|<[^>]*>`)
+	inlineTags      = regexp.MustCompile(`(?i)</?(?:a|b|i|u|em|strong|span)\b[^>]*>`)
 	quotedLines     = regexp.MustCompile(`(?m)^>.*$`)
 	snippetEscaper  = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&quot;", "'", "&#39;")
 )
@@ -33,16 +36,14 @@ func newIndex(root *part) *index {
 		case p.mimeType == "text/plain" && plain == "":
 			plain = string(p.text())
 		case p.mimeType == "text/html" && rich == "":
-			rich = html.UnescapeString(markup.ReplaceAllString(string(p.text()), " "))
+			rich = html.UnescapeString(markup.ReplaceAllString(inlineTags.ReplaceAllString(string(p.text()), ""), " "))
 		}
 	}
 	x := &index{messageID: root.header.get("Message-ID"), words: map[string]string{"filename": words(files)}}
-	everything := words(plain) + words(rich) + x.words["filename"]
 	for _, name := range searchedHeaders {
 		x.words[name] = words(decodeWords(root.header.get(name)))
-		everything += x.words[name]
 	}
-	x.words[""] = everything
+	x.words[""] = words(plain) + words(rich) + strings.Join(slices.Collect(maps.Values(x.words)), "")
 
 	// Gmail draws the snippet from the HTML where there is some, hidden text included.
 	snippet := []rune(strings.Join(strings.Fields(cmp.Or(rich, quotedLines.ReplaceAllString(plain, ""))), " "))

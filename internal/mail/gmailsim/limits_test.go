@@ -111,7 +111,7 @@ func TestAHeldCallActsEvenIfItsClientHasLeft(t *testing.T) {
 	hold = f.box.Hold("drafts.send")
 	result = send(ctx, hold)
 	giveUp()
-	<-result
+	equal(t, "the client gave up", errors.Is(<-result, context.Canceled), true)
 	equal(t, "sent while the request is held", len(f.box.Sent()), 1)
 	hold.Release()
 	equal(t, "sent after its release", len(f.box.Sent()), 2)

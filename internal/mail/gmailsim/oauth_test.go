@@ -7,7 +7,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/PuerkitoBio/goquery"
 	"golang.org/x/oauth2"
 
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
@@ -20,13 +19,6 @@ func oauthCode(err error) string {
 	return ""
 }
 
-var staying = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-
-func page(response *http.Response, err error) *goquery.Document {
-	defer must(response, err).Body.Close()
-	return must(goquery.NewDocumentFromReader(response.Body))
-}
-
 func (f *fixture) code(answer gmailsim.Answer, options ...oauth2.AuthCodeOption) string {
 	return must(url.Parse(must(f.sim.Consent(f.oauth.AuthCodeURL("state", options...), f.box.Address, answer)))).Query().Get("code")
 }
@@ -36,11 +28,9 @@ func TestConsentPage(t *testing.T) {
 	f.sim.AddAccount("ben@example.org", "Ben")
 	authURL := f.oauth.AuthCodeURL("s", oauth2.SetAuthURLParam("login_hint", "ben@example.org"))
 	answer := func(form url.Values) url.Values {
-		response := must(staying.PostForm(authURL, form))
-		defer response.Body.Close()
-		return must(response.Location()).Query()
+		return must(postForm(authURL, form).Location()).Query()
 	}
-	equal(t, "chosen account", page(http.Get(authURL)).Find("[name=account][checked]").AttrOr("value", ""), "ben@example.org")
+	equal(t, "chosen account", show(authURL).Find("[name=account][checked]").AttrOr("value", ""), "ben@example.org")
 
 	equal(t, "after Cancel", answer(url.Values{"answer": {"deny"}}), url.Values{"error": {"access_denied"}, "state": {"s"}})
 	ticked := must(f.oauth.Exchange(t.Context(), answer(url.Values{"account": {"ben@example.org"}, "gmail": {"on"}}).Get("code")))
@@ -50,7 +40,7 @@ func TestConsentPage(t *testing.T) {
 	refused(t, errOf(f.client(unticked.AccessToken).GetProfile(me).Do()), http.StatusForbidden, "insufficientPermissions")
 
 	for name, value := range map[string]string{"client_id": "other", "redirect_uri": "http://example.org/", "scope": "mail", "code_challenge": "short"} {
-		shown := page(http.Get(f.oauth.AuthCodeURL("s", oauth2.SetAuthURLParam(name, value))))
+		shown := show(f.oauth.AuthCodeURL("s", oauth2.SetAuthURLParam(name, value)))
 		equal(t, "heading for a bad "+name, shown.Find("h1").Text(), "Access blocked")
 	}
 }
@@ -97,8 +87,7 @@ func TestTokensExpireAndRevokingEndsThemAll(t *testing.T) {
 	must(refreshed.GetProfile(me).Do())
 
 	for _, want := range []int{http.StatusOK, http.StatusBadRequest} {
-		response := must(http.PostForm(f.url+gmailsim.RevokePath, url.Values{"token": {first}}))
-		response.Body.Close()
+		response := postForm(f.url+gmailsim.RevokePath, url.Values{"token": {first}})
 		equal(t, "status of revoking", response.StatusCode, want)
 	}
 	equal(t, "refreshing another token", oauthCode(errOf(f.refresh(second))), "invalid_grant")

@@ -2,6 +2,7 @@ package gmailsim_test
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"net/http"
 	"slices"
 	"strings"
@@ -94,6 +95,26 @@ func TestPartsAsMailersWriteThem(t *testing.T) {
 		"|multipart/mixed||", "0|multipart/alternative||", "0.0|text/plain||plain", "1|application/pdf|two words.pdf|",
 		"2|text/plain|café.txt|", "3|message/rfc822||", "3.0|text/plain||never closed",
 	})
+}
+
+func TestAnyMailAndAnyQueryGetAnAnswer(t *testing.T) {
+	f := setup(t)
+	users, random := f.client(f.box.Token()), rand.New(rand.NewPCG(1, 2))
+	jumble := func(pieces ...string) string {
+		var b strings.Builder
+		for range 1 + random.IntN(25) {
+			b.WriteString(pieces[random.IntN(len(pieces))])
+		}
+		return b.String()
+	}
+	for range 100 {
+		raw := jumble("\r\n", "\n", " ", ":", "\xff", "=", "To: ", "=?x?B?!?=", "--b\n", "--b--", "; name*=x'", "Content-Type: multipart/mixed; boundary=b\n",
+			"Content-Type: message/rfc822\n\n", "Content-Transfer-Encoding: base64\n", "Content-Transfer-Encoding: quoted-printable\n")
+		id := must(users.Messages.Import(me, &gmail.Message{Raw: encoded(raw)}).Do()).Id
+		must(users.Messages.Get(me, id).Do())
+		equal(t, "raw", decoded(must(users.Messages.Get(me, id).Format("raw").Do()).Raw), raw)
+		must(users.Threads.List(me).Q(jumble("(", ")", "{", "}", "-", `"`, " ", " OR ", "from:", "larger:", "older_than:", "İ", "9")).Do())
+	}
 }
 
 func TestFieldMasks(t *testing.T) {

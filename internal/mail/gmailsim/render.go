@@ -84,7 +84,7 @@ const (
 func newAttachmentID(messageID, partID string) string {
 	noise := make([]byte, attachmentNoise)
 	_, _ = rand.Read(noise) // It never fails.
-	return attachmentPrefix + base64.RawURLEncoding.EncodeToString(append(noise, messageID+"/"+partID+"/"...))
+	return attachmentPrefix + base64.RawURLEncoding.EncodeToString(slices.Concat(noise, []byte(messageID+"/"+partID+"/")))
 }
 
 // getAttachment gives the part's bytes in their own charset, with no name or type.
