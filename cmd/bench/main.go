@@ -30,6 +30,7 @@ var scenarios = []scenario{
 	{"activity", activityPage},
 	{"batches", batches},
 	{"records", manyRecords},
+	{"gmail", gmailCalls},
 	{"modules", moduleLists},
 }
 

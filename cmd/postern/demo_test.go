@@ -57,6 +57,11 @@ func TestDemoForScripts(t *testing.T) {
 		t.Errorf("the mailbox is %s, want that of acme's owner", report.Gmail.Address)
 	}
 	importMail(t, report.Gmail.URL, report.Gmail.Token, "From: ida@example.net\r\nSubject: From a script\r\n\r\nHello")
+	ranking := mcptest.New(t, report.MCPURL, report.Workspaces[0].Key).Call("gmail_curate_inbox", map[string]int{"limit": 30}).OK()
+	wantIn(t, ranking, "From a script", "Van trial on the Tacoma route")
+	if strings.Contains(ranking, "Case study draft") {
+		t.Errorf("the thread that is done is ranked: %s", ranking)
+	}
 	wantIn(t, sh.with("POSTERN_DATA="+report.DataDir).ok("key", "list", "--workspace", "acme"), "Demo key", "Website forms")
 
 	if rest := demo.stop(os.Interrupt); rest != "" {
