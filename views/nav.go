@@ -19,7 +19,7 @@ func navTo(ctx context.Context, label, page string, icon Glyph) NavLink {
 
 // workLinks returns the pages that a team runs its week on.
 func workLinks(ctx context.Context) (links []NavLink) {
-	// tasks
+	links = append(links, navTo(ctx, "Tasks", "tasks", iconTasks))
 
 	// calendar
 
@@ -27,7 +27,7 @@ func workLinks(ctx context.Context) (links []NavLink) {
 
 	// calls
 
-	// teams
+	links = append(links, navTo(ctx, "Teams", "teams", iconTeams))
 	return links
 }
 

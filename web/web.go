@@ -16,6 +16,8 @@ import (
 	"github.com/postern-mcp/postern/internal/base/ratelimit"
 	"github.com/postern-mcp/postern/internal/base/sso"
 	"github.com/postern-mcp/postern/internal/suite/chat"
+	"github.com/postern-mcp/postern/internal/suite/task"
+	"github.com/postern-mcp/postern/internal/suite/team"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
@@ -45,6 +47,8 @@ type Handler struct {
 	Records     *record.Service
 	Memory      *memory.Service
 	Chat        *chat.Service
+	Tasks       *task.Service
+	Teams       *team.Service
 	Transfer    *transfer.Service
 	OAuth       *oauth.Server
 	Tools       *tool.Registry
