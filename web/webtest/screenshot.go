@@ -70,7 +70,9 @@ func (c *Chromium) Screenshot(name string) {
 		must(c.t, os.MkdirAll(folder, 0o750))
 		for _, scheme := range []string{"dark", "light"} {
 			c.Do(preferColorScheme(scheme))
-			Eval[bool](c, settled)
+			if c.document != "document" {
+				Eval[bool](c, settled)
+			}
 			file := filepath.Join(folder, name+"-"+s.name+"-"+scheme+".png")
 			must(c.t, os.WriteFile(file, run(c, chromedp.FullScreenshot(100)), 0o600))
 		}
