@@ -15,6 +15,8 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/tenant/account"
+	"github.com/postern-mcp/postern/internal/tenant/event"
+	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/transfer"
@@ -32,6 +34,7 @@ type Config struct {
 
 	Accounts  *account.Service
 	Records   *record.Service
+	Webhooks  *webhook.Service
 	Documents *document.Service
 	Transfer  *transfer.Service
 	// Courier is nil without SMTP.
@@ -43,6 +46,7 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	sweeps := newSweeper(config)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, sweeps)
+	river.AddWorker(workers, &deliverer{webhooks: config.Webhooks, stopping: ctx.Done()})
 	river.AddWorker(workers, &transferWorker{accounts: config.Accounts, transfers: config.Transfer})
 	river.AddWorker(workers, &extractor{documents: config.Documents})
 	river.AddWorker(workers, &mailWorker{courier: config.Courier})
@@ -52,6 +56,7 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(config.DB.Drivers()), &river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
+			event.Queue:           webhookQueue,
 			sweepQueue:            {MaxWorkers: 1},
 			account.MailQueue:     {MaxWorkers: mailWorkers},
 			tallyQueue:            {MaxWorkers: 1},
@@ -70,6 +75,7 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	if err := client.Start(ctx); err != nil {
 		return nil, fmt.Errorf("start the workers: %w", err)
 	}
+	go wakeWebhooks(ctx, config.Webhooks, config.Log)
 	return client, nil
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/tenanttest"
+	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/transfer"
@@ -37,6 +38,7 @@ func setup(t *testing.T) *fixture {
 	f.config = jobs.Config{
 		DB: f.DB, Log: slog.New(slog.NewTextHandler(&f.log, nil)), DrainTimeout: time.Minute,
 		Accounts: f.Accounts, Records: records, Documents: document.New(document.Config{DB: f.DB, Records: records}), Transfer: transfer.New(f.DB, records),
+		Webhooks: webhook.New(webhook.Config{DB: f.DB}),
 	}
 	return f
 }

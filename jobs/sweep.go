@@ -55,6 +55,7 @@ func newSweeper(c Config) *sweeper {
 		"oauth":            func(ctx context.Context) error { return oauth.Sweep(ctx, c.DB) },
 		"sessions":         c.Accounts.Sweep,
 		"uploads":          c.Transfer.Sweep,
+		"webhooks":         c.Webhooks.Sweep,
 	}}
 }
 

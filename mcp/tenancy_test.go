@@ -18,6 +18,8 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/demo"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/event"
+	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/mcp"
 	"github.com/postern-mcp/postern/mcp/mcptest"
 	"github.com/postern-mcp/postern/mcp/tool"
@@ -177,12 +179,16 @@ func seed(t *testing.T, s *servertest.Server) (ours, theirs sampleWorkspace) {
 	t.Helper()
 	made, err := demo.Seed(t.Context(), s.DemoServices())
 	check(t, err)
+	owner, err := s.Credentials.Authenticate(t.Context(), made[0].Key)
+	check(t, err)
+	// No tool imports, so nothing is ever sent to it.
+	hook := webhook.Request{URL: "https://hooks.acme.example", Types: []event.Type{event.ImportCompleted}}
+	_, err = s.Webhooks.Add(t.Context(), access.Principal{Workspace: owner.Workspace, Member: owner.Member}, owner.CredentialID(), hook)
+	check(t, err)
 	// Or extraction would change the rows while they are being compared.
 	check(t, s.DB.Unscoped(t.Context(), func(tx *db.Tx) error {
 		return errors.Join(tx.Exec(`SELECT FROM documents FOR UPDATE`).Error, tx.Exec(`UPDATE files SET content_status = 'no_text'`).Error)
 	}))
-	owner, err := s.Credentials.Authenticate(t.Context(), made[0].Key)
-	check(t, err)
 	return sampleWorkspace{owner.Workspace.ID, made[0].Key}, sampleWorkspace{key: made[1].Key}
 }
 

@@ -36,12 +36,22 @@ CREATE TABLE webhook_deliveries (
     object       text NOT NULL,
     mailbox_id   uuid,
     data         bytea NOT NULL, -- sealed if it comes from a mailbox
-    due_at       timestamptz,    -- null once it is delivered or given up
-    delivered    boolean NOT NULL DEFAULT false,
+    due_at       timestamptz,    -- null once it is delivered, and infinity once it is given up
     failures     integer NOT NULL DEFAULT 0, -- its place in the schedule of retries
     attempts     jsonb,
-    PRIMARY KEY (workspace_id, webhook_id, id)
+    PRIMARY KEY (workspace_id, webhook_id, id),
+    FOREIGN KEY (workspace_id, mailbox_id) REFERENCES mailboxes ON DELETE CASCADE
 );
 CREATE INDEX webhook_deliveries_due ON webhook_deliveries (workspace_id, webhook_id, due_at, id) WHERE due_at IS NOT NULL;
 CREATE INDEX webhook_deliveries_mailbox ON webhook_deliveries (workspace_id, mailbox_id) WHERE mailbox_id IS NOT NULL;
 CALL open_to_tenants('webhook_deliveries');
+
+-- What an approval would subscribe.
+CREATE TABLE webhook_requests (
+    workspace_id uuid NOT NULL,
+    approval_id  uuid NOT NULL,
+    feed         jsonb NOT NULL,
+    PRIMARY KEY (workspace_id, approval_id),
+    FOREIGN KEY (workspace_id, approval_id) REFERENCES approvals ON DELETE CASCADE
+);
+CALL open_to_tenants('webhook_requests');

@@ -89,7 +89,7 @@ func (s *Server) start(ctx context.Context, bound net.Addr) (handler http.Handle
 	}
 	workers, err = jobs.Start(ctx, jobs.Config{
 		DB: s.DB, Log: s.Log, DrainTimeout: drainTimeout, Courier: s.courier(),
-		Accounts: s.Accounts, Records: s.Records, Documents: s.Documents, Transfer: s.Transfer,
+		Accounts: s.Accounts, Records: s.Records, Documents: s.Documents, Transfer: s.Transfer, Webhooks: s.Webhooks,
 	})
 	return handler, workers, err
 }

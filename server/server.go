@@ -24,6 +24,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/policy"
+	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/lookup"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
@@ -60,6 +61,7 @@ type Server struct {
 	Approvals   *approval.Service
 	Policies    *policy.Service
 	Records     *record.Service
+	Webhooks    *webhook.Service
 	Memory      *memory.Service
 	Documents   *document.Service
 	Chat        *chat.Service
@@ -99,9 +101,10 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.Chat = chat.New(s.DB)
 	s.Tasks = task.New(s.DB)
 	s.Teams = team.New(s.DB)
+	s.Webhooks = s.newWebhooks()
 	s.Accounts = account.New(s.DB, account.Config{
 		Furnish: furnish, OpenSignUp: config.OpenSignUp, NoPasswords: config.OIDCOnly, Mail: config.Mailer != nil, PasswordCost: config.PasswordCost,
-		Holdings: []account.Holding{s.Approvals, s.Mailboxes},
+		Holdings: []account.Holding{s.Approvals, s.Webhooks, s.Mailboxes},
 	})
 	s.Lookup = lookup.New(s.Records, s.Documents, s.Accounts, s.Memory)
 	s.Transfer = transfer.New(s.DB, s.Records)
@@ -140,7 +143,7 @@ func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
 
 func (s *Server) registerTools() (err error) {
 	s.Tools, err = tool.NewRegistry(tools.All(tools.Services{
-		Records: s.Records, Documents: s.Documents, Lookup: s.Lookup, Memory: s.Memory,
+		Records: s.Records, Documents: s.Documents, Lookup: s.Lookup, Webhooks: s.Webhooks, Memory: s.Memory,
 		Tasks: s.Tasks, Teams: s.Teams, Users: people.New(s.DB), Drive: drive.New(s.Records, s.Documents),
 		Chat:  s.Chat,
 		Inbox: s.Inbox, Triage: s.Triage,

@@ -33,7 +33,7 @@ func (h *Handler) approvalCard(c echo.Context, asked approval.Asked, form views.
 		// send
 
 	case approval.Subscribe:
-		// subscribe
+		return h.webhookCard(c, asked, form)
 	}
 	return nil, fault.New(fault.Conflict, "This version of Postern cannot show this request.")
 }

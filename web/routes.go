@@ -65,6 +65,7 @@ func (h *Handler) workspaceRoutes(g *echo.Group) {
 	h.roleRoutes(g)
 	h.appRoutes(g)
 	h.keyRoutes(g)
+	h.webhookRoutes(g)
 	h.explainRoutes(g)
 	h.policyRoutes(g)
 	h.activityRoutes(g)

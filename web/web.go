@@ -22,6 +22,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/policy"
+	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/internal/workspace/activity"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
@@ -45,6 +46,7 @@ type Handler struct {
 	Policies    *policy.Service
 	Documents   *document.Service
 	Records     *record.Service
+	Webhooks    *webhook.Service
 	Memory      *memory.Service
 	Chat        *chat.Service
 	Tasks       *task.Service

@@ -30,6 +30,7 @@ var scenarios = []scenario{
 	{"activity", activityPage},
 	{"batches", batches},
 	{"records", manyRecords},
+	{"webhooks", webhooks},
 	{"gmail", gmailCalls},
 	{"modules", moduleLists},
 }

@@ -28,6 +28,7 @@ type program func(ctx context.Context, l launch, ready func(addr string)) error
 
 var programs = map[string]program{
 	"postern":    servePostern,
+	"bare-river": bareRiver,
 	"stock-list": baseline(stockList),
 	"raw-list":   baseline(rawList),
 	"stock-read": baseline(stockRead),

@@ -68,7 +68,7 @@ func (s *site) found(ctx context.Context) error {
 func openPostern(ctx context.Context, l launch, purpose server.Purpose) (*server.Server, error) {
 	config, err := server.LoadConfig([]string{
 		"DATABASE_URL=" + l.DatabaseURL, "POSTERN_ADDR=" + loopback,
-		"POSTERN_SECRET=" + strings.Repeat("bench", 8), "POSTERN_RATE_LIMIT=1000000000",
+		"POSTERN_SECRET=" + strings.Repeat("bench", 8), "POSTERN_RATE_LIMIT=1000000000", "POSTERN_OUTBOUND_ALLOW=127.0.0.1/32",
 	})
 	if err != nil {
 		return nil, err

@@ -40,7 +40,7 @@ func (c demoCommand) Validate() error {
 func (c demoCommand) Run(ctx context.Context) (err error) {
 	// The later entries win, so the demo never touches a real server's data.
 	config, err := server.LoadConfig(append(os.Environ(), "POSTERN_ADDR="+c.Addr, "POSTERN_URL=", "DATABASE_URL=", "POSTERN_SECRET=",
-		"POSTERN_TLS_CERT=", "POSTERN_TLS_KEY=", "POSTERN_OIDC_ONLY=", "POSTERN_SMTP_URL=", "POSTERN_SMTP_FROM="))
+		"POSTERN_TLS_CERT=", "POSTERN_TLS_KEY=", "POSTERN_OIDC_ONLY=", "POSTERN_SMTP_URL=", "POSTERN_SMTP_FROM=", demoOutbound))
 	if err != nil {
 		return err
 	}
@@ -66,6 +66,9 @@ func (c demoCommand) Run(ctx context.Context) (err error) {
 				return err
 			}
 			if err := demo.AddHistory(ctx, s.DB, services, workspaces); err != nil {
+				return err
+			}
+			if err := addDemoWebhook(ctx, services, workspaces[0]); err != nil {
 				return err
 			}
 			return listen(ctx, s, func() error {

@@ -42,6 +42,7 @@ type commands struct {
 	Import importCommand `cmd:"" help:"Import a CSV file, all of it or none."`
 	Export exportCommand `cmd:"" help:"Write an object's records as CSV."`
 
+	Jobs    jobsCommand    `cmd:"" help:"Show the depth of each queue, failed jobs and webhook backlogs."`
 	Migrate migrateCommand `cmd:"" help:"Bring the database up to date, and do nothing else."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
+	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
 	"github.com/postern-mcp/postern/internal/workspace/record"
@@ -27,6 +28,7 @@ type Services struct {
 	Accounts    *account.Service
 	Credentials *credential.Service
 	Records     *record.Service
+	Webhooks    *webhook.Service
 	Documents   *document.Service
 	Memory      *memory.Service
 	Mailboxes   *mailbox.Service

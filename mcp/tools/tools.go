@@ -12,6 +12,7 @@ import (
 	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/suite/task"
 	"github.com/postern-mcp/postern/internal/suite/team"
+	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/lookup"
 	"github.com/postern-mcp/postern/internal/workspace/memory"
@@ -22,6 +23,7 @@ import (
 // Services are what the tools call.
 type Services struct {
 	Records   *record.Service
+	Webhooks  *webhook.Service
 	Documents *document.Service
 	Lookup    *lookup.Service
 	Memory    *memory.Service
@@ -46,6 +48,7 @@ func All(s Services) []tool.Tool {
 		userTools(s.Users),
 		inboxTools(s.Inbox),
 		triageTools(s.Triage),
+		webhookTools(s.Webhooks),
 	)
 }
 

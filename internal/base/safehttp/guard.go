@@ -34,11 +34,11 @@ var special = []netip.Prefix{
 
 // Permits reports whether addr is on the public internet, or in one of the allowed ranges.
 func Permits(addr netip.Addr, allowed []netip.Prefix) bool {
+	return within(allowed, addr) || (addr.Unmap().Is4() || globalUnicast.Contains(addr.WithZone(""))) && !within(special, addr)
+}
+
+func within(ranges []netip.Prefix, addr netip.Addr) bool {
 	// No prefix contains an address that has a zone, or an IPv4 address in IPv6's form.
 	addr = addr.WithZone("").Unmap()
-	holds := func(p netip.Prefix) bool { return p.Contains(addr) }
-	if slices.ContainsFunc(allowed, holds) {
-		return true
-	}
-	return (addr.Is4() || holds(globalUnicast)) && !slices.ContainsFunc(special, holds)
+	return slices.ContainsFunc(ranges, func(p netip.Prefix) bool { return p.Contains(addr) })
 }

@@ -27,8 +27,18 @@ var ErrForbidden = errors.New("the address is not on the public internet")
 type Options struct {
 	// Allowed are ranges that may be reached although they are not public.
 	Allowed []netip.Prefix
+	// OnlyAllowed closes the public internet, for requests that are not encrypted.
+	OnlyAllowed bool
 	// Roots replaces the system's certificate authorities.
 	Roots *x509.CertPool
+}
+
+// Permits reports whether a client with these options connects to addr.
+func (o Options) Permits(addr netip.Addr) bool {
+	if o.OnlyAllowed {
+		return within(o.Allowed, addr)
+	}
+	return Permits(addr, o.Allowed)
 }
 
 // New returns a client that follows no redirect, uses no proxy, and gives up after timeout,
@@ -36,7 +46,7 @@ type Options struct {
 func New(options Options, timeout time.Duration) *http.Client {
 	// Control sees the address that is about to be dialled, so a name cannot change between check and use.
 	dialer := &net.Dialer{Timeout: timeout, Control: func(_, address string, _ syscall.RawConn) error {
-		if target, err := netip.ParseAddrPort(address); err != nil || !Permits(target.Addr(), options.Allowed) {
+		if target, err := netip.ParseAddrPort(address); err != nil || !options.Permits(target.Addr()) {
 			return ErrForbidden
 		}
 		return nil

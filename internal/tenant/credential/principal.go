@@ -26,12 +26,24 @@ var ErrDefunct = fault.New(fault.Unauthenticated, "The credential has ended.")
 // PrincipalOf returns who a credential of tx's workspace acts as at this moment, for work that it
 // asked for earlier. One that has ended gives ErrDefunct; one that policy blocks, another fault.Unauthenticated.
 func PrincipalOf(tx *db.Tx, id uuid.UUID) (access.Principal, error) {
-	var found principalRow
-	if err := tx.Batch(func(batch *pgx.Batch) { batch.Queue(findPrincipalByID, id).QueryRow(found.scan) }); err != nil {
+	var result func() (access.Principal, error)
+	if err := tx.Batch(func(batch *pgx.Batch) { result = QueuePrincipalOf(batch, id) }); err != nil {
 		return access.Principal{}, fmt.Errorf("read what a credential acts as: %w", err)
 	}
-	if !found.exists {
-		return access.Principal{}, ErrDefunct
-	}
-	return found.principal()
+	return result()
 }
+
+// QueuePrincipalOf is PrincipalOf in a tenant's batch. Call result once the batch has been sent.
+func QueuePrincipalOf(batch *pgx.Batch, id uuid.UUID) (result func() (access.Principal, error)) {
+	var found principalRow
+	batch.Queue(findPrincipalByID, id).QueryRow(found.scan)
+	return func() (access.Principal, error) {
+		if !found.exists {
+			return access.Principal{}, ErrDefunct
+		}
+		return found.principal()
+	}
+}
+
+// Lives is the condition on credentials c for those that are neither revoked nor expired.
+const Lives = credentialLives
