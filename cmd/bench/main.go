@@ -40,6 +40,7 @@ type options struct {
 	Scale     float64       `default:"1" help:"Multiplies the number of rows that a scenario loads."`
 	Rounds    int           `default:"5" help:"Turns that each side takes. The report gives their median."`
 	Round     time.Duration `default:"1s" help:"The length of a turn."`
+	Module    string        `placeholder:"NAME" help:"Of the modules, measure only those whose title has this word."`
 	Profile   string        `type:"path" placeholder:"DIR" help:"Save a CPU profile of each server here, from an extra turn."`
 }
 

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/go-json-experiment/json"
@@ -50,7 +52,7 @@ func always(arguments string) func(*filled) string {
 	return func(*filled) string { return arguments }
 }
 
-// filled is a site that holds every module's rows.
+// filled is a site that holds the rows of the modules.
 type filled struct {
 	*site
 
@@ -74,16 +76,20 @@ func serialID(number string) string { return "lpad(to_hex(" + number + "), 32, '
 
 // moduleLists compares each list and search of the modules on a workspace and on one ten times as large.
 func moduleLists(ctx context.Context, b *bench) error {
+	chosen := slices.DeleteFunc(slices.Clone(modules), func(m module) bool { return !strings.Contains(strings.ToLower(m.name), strings.ToLower(b.Module)) })
+	if len(chosen) == 0 {
+		return fmt.Errorf("no module is called %q", b.Module)
+	}
 	var sites []*filled
 	for _, rows := range []int{100_000, 1_000_000} {
-		f, err := b.fill(ctx, b.scaled(rows))
+		f, err := b.fill(ctx, chosen, b.scaled(rows))
 		if err != nil {
 			return fmt.Errorf("store %d rows: %w", b.scaled(rows), err)
 		}
 		sites = append(sites, f)
 	}
 	small, large := humanize.Comma(int64(sites[0].rows)), humanize.Comma(int64(sites[1].rows))
-	for _, m := range modules {
+	for _, m := range chosen {
 		t := &table{
 			title: m.name, note: m.note + " Round trips are those of the whole call at each size, with its authentication and audit row.",
 			columns: []string{"Call", "Round trips", small + " rows, µs", large + " rows, µs", "Ratio", "Target"},
@@ -169,17 +175,15 @@ func (c moduleCall) checkOn(ctx context.Context, f *filled) (func(jsontext.Value
 	}, nil
 }
 
-const (
-	generateUsers = `
+const generateUsers = `
 WITH made AS (
     INSERT INTO users (id, email, name, password_hash)
     SELECT id, 'member' || n || '@acme.example', 'Member ' || n, '' FROM unnest($2::uuid[]) WITH ORDINALITY m (id, n) RETURNING *
 )
 INSERT INTO members (workspace_id, id, user_id, name, email, role_id)
 SELECT $1, made.id, made.id, made.name, made.email, roles.id FROM made, roles WHERE roles.workspace_id = $1 AND roles.name = 'member'`
-)
 
-func (b *bench) fill(ctx context.Context, rows int) (*filled, error) {
+func (b *bench) fill(ctx context.Context, chosen []module, rows int) (*filled, error) {
 	s, err := b.newSite(ctx)
 	if err != nil {
 		return nil, err
@@ -191,7 +195,7 @@ func (b *bench) fill(ctx context.Context, rows int) (*filled, error) {
 	if err := f.exec(ctx, generateUsers, f.members[1:]); err != nil {
 		return nil, err
 	}
-	for _, m := range modules {
+	for _, m := range chosen {
 		if err := m.seed(ctx, f); err != nil {
 			return nil, fmt.Errorf("%s: %w", m.name, err)
 		}

@@ -19,7 +19,7 @@ import (
 	"github.com/postern-mcp/postern/internal/workspace/search"
 )
 
-// None, as a filter's project or assignee, asks for the tasks that have none.
+// None is the project or assignee that asks for the tasks that have none.
 const None = "none"
 
 const (
