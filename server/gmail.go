@@ -10,6 +10,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/mail/google"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
+	"github.com/postern-mcp/postern/internal/mail/watch"
 )
 
 // GmailConfig is the settings for Gmail.
@@ -77,5 +78,10 @@ func (s *Server) openMailboxes() (err error) {
 		DB: s.DB, Log: s.Log, Secret: s.Config.Secret, Google: client, Origin: func() string { return s.link("") },
 		Limits: mailbox.Limits{Units: mailbox.Cost(c.GmailQuota), Calls: c.GmailConcurrency}, Backoff: c.GmailBackoff, Now: c.GmailNow,
 	})
+	watching := watch.Config{DB: s.DB, Log: s.Log, Secret: s.Config.Secret, Mailboxes: s.Mailboxes, Topic: c.GoogleTopic, Now: c.GmailNow}
+	if client != nil {
+		watching.Pushes = client.Pushes(c.GooglePushAccount, c.GmailNow)
+	}
+	s.Watches = watch.New(watching)
 	return err
 }

@@ -51,6 +51,15 @@ type Parting struct {
 	Grant   Grant
 }
 
+func (p Parting) String() string {
+	return p.Address + " is disconnected, and what Postern derived from it is erased. " + map[Grant]string{
+		GrantRevoked:    "Its permission at Google has ended.",
+		GrantShared:     "Its permission at Google stays until the last link to that account is gone.",
+		GrantPending:    "Google did not answer, so Postern keeps trying to revoke its permission there.",
+		GrantOutOfReach: "Remove Postern's permission yourself, in the Google account's security settings.",
+	}[p.Grant]
+}
+
 // Disconnect erases a mailbox with all that is derived from it, then stops its watch and revokes its grant.
 // Of several mailboxes, the account must name one.
 func (s *Service) Disconnect(ctx context.Context, p access.Principal, account string) (Parting, error) {

@@ -117,7 +117,7 @@ func (s *Service) Begin(ctx context.Context, p access.Principal, offered, browse
 // WorkspaceOf returns the slug in a state that came back from Google. It proves nothing.
 func WorkspaceOf(state string) (slug string, ok bool) {
 	slug, token, _ := strings.Cut(state, ".")
-	return slug, attemptToken.Matches(token)
+	return slug, slug != "" && attemptToken.Matches(token)
 }
 
 func (s *Service) requireBrowser(p access.Principal) error {

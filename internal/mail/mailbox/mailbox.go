@@ -77,8 +77,17 @@ type Mailbox struct {
 // Affords returns how many calls of one cost fit in the budget now. It keeps a
 // little back, so that a long list does not stand in the way of a reply.
 func (m *Mailbox) Affords(ctx context.Context, each Cost) (int, error) {
+	return m.fits(ctx, each, m.gate.limits.Units/20)
+}
+
+// Spares is Affords for background work, which leaves half of the budget to the member.
+func (m *Mailbox) Spares(ctx context.Context, each Cost) (int, error) {
+	return m.fits(ctx, each, m.gate.limits.Units/2)
+}
+
+func (m *Mailbox) fits(ctx context.Context, each, keep Cost) (int, error) {
 	left, err := m.gate.remaining(ctx)
-	return int(max(left-m.gate.limits.reserve(), 0) / each), err
+	return int(max(left-keep, 0) / each), err
 }
 
 // Exhausted returns the refusal for a request of which nothing fits.

@@ -124,13 +124,18 @@ func (s *Service) linksOf(ctx context.Context, p access.Principal, scope access.
 	return s.readLinks(ctx, p.Workspace.ID, `member_id = $1`, p.Member.ID)
 }
 
+// Names reports whether a caller's account argument fits a mailbox's address. An empty one fits any.
+func Names(account, address string) bool {
+	account = strings.TrimSpace(account)
+	return account == "" || strings.EqualFold(account, address)
+}
+
 func choose(links []link, account string) (link, error) {
 	if len(links) == 0 {
 		return link{}, ErrNotConnected
 	}
-	account = strings.TrimSpace(account)
 	for _, l := range links {
-		if account == "" || strings.EqualFold(l.Address, account) {
+		if Names(account, l.Address) {
 			return l, nil
 		}
 	}

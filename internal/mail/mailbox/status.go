@@ -132,10 +132,13 @@ func (s *Service) accountOf(l link) Account {
 	return account
 }
 
-// SetWatched stores whether a member wants a mailbox watched, and reports whether that changed anything. The caller authorises.
-func SetWatched(tx *db.Tx, id uuid.UUID, watched bool) (changed bool, err error) {
-	result := tx.Exec(`UPDATE mailboxes SET watched = ? WHERE id = ? AND watched <> ?`, watched, id, watched)
-	return result.RowsAffected > 0, result.Error
+// SetWatched stores whether a member wants a mailbox watched. The caller authorises.
+func SetWatched(tx *db.Tx, id uuid.UUID, watched bool) error {
+	result := tx.Exec(`UPDATE mailboxes SET watched = ? WHERE id = ? AND (state = 'connected' OR NOT ?)`, watched, id, watched)
+	if result.Error == nil && result.RowsAffected == 0 {
+		return ErrNotConnected
+	}
+	return result.Error
 }
 
 // Linked is the id, address and stored state of a mailbox.

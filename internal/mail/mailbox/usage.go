@@ -14,8 +14,6 @@ type Limits struct {
 	Calls int
 }
 
-func (l Limits) reserve() Cost { return l.Units / 20 }
-
 const (
 	// window is Google's minute, and two seconds for the way there and for clocks that differ.
 	window = 62
