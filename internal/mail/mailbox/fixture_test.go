@@ -5,7 +5,9 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
+	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/mail/backend"
@@ -84,5 +86,21 @@ func same[T comparable](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func scan[T any](w world, query string) (value T) {
+	w.t.Helper()
+	check(w.t, w.DB.Unscoped(w.t.Context(), func(tx *db.Tx) error { return tx.Raw(query).Scan(&value).Error }))
+	return value
+}
+
+// await returns once a job has made the query true.
+func (w world) await(query string) {
+	w.t.Helper()
+	for tick, deadline := time.Tick(10*time.Millisecond), time.Now().Add(time.Minute); !scan[bool](w, query); <-tick {
+		if time.Now().After(deadline) {
+			w.t.Fatalf("still false: %s", query)
+		}
 	}
 }
