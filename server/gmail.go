@@ -67,21 +67,23 @@ func (c *GmailConfig) settleGmail() error {
 
 func (s *Server) openMailboxes() (err error) {
 	c := s.Config.GmailConfig
-	var client *google.Client
 	if c.GoogleClientID != "" {
-		client, err = google.New(google.Config{
+		s.google, err = google.New(google.Config{
 			ClientID: c.GoogleClientID, ClientSecret: c.GoogleClientSecret, Version: Version(),
 			Endpoints: google.Endpoints{API: c.GoogleAPIURL, Auth: c.GoogleAuthURL, Token: c.GoogleTokenURL, Revoke: c.GoogleRevokeURL, Keys: c.GoogleKeysURL},
 		})
 	}
 	s.Mailboxes = mailbox.New(mailbox.Config{
-		DB: s.DB, Log: s.Log, Secret: s.Config.Secret, Google: client, Origin: func() string { return s.link("") },
+		DB: s.DB, Log: s.Log, Secret: s.Config.Secret, Google: s.google, Origin: func() string { return s.link("") },
 		Limits: mailbox.Limits{Units: mailbox.Cost(c.GmailQuota), Calls: c.GmailConcurrency}, Backoff: c.GmailBackoff, Now: c.GmailNow,
 	})
-	watching := watch.Config{DB: s.DB, Log: s.Log, Secret: s.Config.Secret, Mailboxes: s.Mailboxes, Topic: c.GoogleTopic, Now: c.GmailNow}
-	if client != nil {
-		watching.Pushes = client.Pushes(c.GooglePushAccount, c.GmailNow)
-	}
-	s.Watches = watch.New(watching)
 	return err
+}
+
+func (s *Server) openWatches() {
+	c := watch.Config{DB: s.DB, Log: s.Log, Secret: s.Config.Secret, Mailboxes: s.Mailboxes, Inbox: s.Inbox, Now: s.Config.GmailNow}
+	if s.google != nil {
+		c.Topic, c.Pushes = s.Config.GoogleTopic, s.google.Pushes(s.Config.GooglePushAccount, c.Now)
+	}
+	s.Watches = watch.New(c)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/mail/backend"
+	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/tenant/event"
 )
@@ -158,18 +159,21 @@ func (r *run) unseen(ctx context.Context, ids []string) (unseen []string, err er
 
 func (r *run) announceBatch(ctx context.Context, ids []string, isNew func(backend.Message) bool) error {
 	var (
-		seen   []string
-		events []event.Event
-		missed error
+		seen    []string
+		arrived []backend.Message
+		missed  error
 	)
-	for i, f := range r.fetch(ctx, ids) {
+	fetch := func(id string) (backend.Message, error) {
+		return r.box.GetMessage(ctx, id, backend.Metadata, inbox.SummaryHeaders()...)
+	}
+	for i, got := range inbox.Together(ids, fetch) {
 		switch {
-		case errors.Is(f.err, backend.ErrNotFound): // deleted since, so there is nothing to tell
-		case f.err != nil:
-			missed = cmp.Or(missed, f.err)
+		case got.Gone(): // deleted since, so there is nothing to tell
+		case got.Err != nil:
+			missed = cmp.Or(missed, got.Err)
 			continue
-		case isNew(f.message):
-			events = append(events, r.source().Received(r.config.Secret, f.told))
+		case isNew(got.Value):
+			arrived = append(arrived, got.Value)
 		}
 		seen = append(seen, ids[i])
 	}
@@ -177,6 +181,13 @@ func (r *run) announceBatch(ctx context.Context, ids []string, isNew func(backen
 		return missed // it is not one bad message: Gmail is down
 	}
 	r.missed = cmp.Or(r.missed, missed)
+
+	events := make([]event.Event, len(arrived))
+	for i, m := range r.config.Inbox.Warm(ctx, r.box, arrived...) {
+		events[i] = r.source().Received(r.config.Secret, event.Message{
+			ID: m.ID, ThreadID: m.ThreadID, LabelIDs: arrived[i].LabelIDs, From: m.From, Subject: m.Subject, Snippet: m.Snippet, Date: m.Date.Format(time.RFC3339),
+		})
+	}
 	return r.commit(ctx, func(tx *db.Tx) error {
 		return event.EmitWith(tx, func(batch *pgx.Batch) {
 			batch.Queue(`INSERT INTO watched_messages SELECT $1, $2, unnest($3::text[]), $4`, r.Workspace, r.Mailbox, seen, r.now())

@@ -17,6 +17,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/internal/mail/google"
+	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
@@ -28,6 +29,7 @@ type Config struct {
 	Log       *slog.Logger
 	Secret    secret.Ring
 	Mailboxes *mailbox.Service
+	Inbox     *inbox.Service
 	// Topic is empty, and Pushes nil, on a server that only polls.
 	Topic  string
 	Pushes *google.Pushes
