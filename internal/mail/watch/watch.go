@@ -96,8 +96,17 @@ func (s *Service) List(ctx context.Context, p access.Principal) (states []State,
 	if !p.Opens(access.GmailRead) {
 		return nil, nil
 	}
-	err = s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
-		batch.Queue(selectStates, p.Member.ID).Query(func(rows pgx.Rows) (err error) {
+	err = s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) (err error) {
+		states, err = s.Of(tx, p.Member.ID)
+		return err
+	})
+	return states, err
+}
+
+// Of is List inside a tenant's transaction. The caller authorises.
+func (s *Service) Of(tx *db.Tx, member uuid.UUID) (states []State, err error) {
+	err = tx.Batch(func(batch *pgx.Batch) {
+		batch.Queue(selectStates, member).Query(func(rows pgx.Rows) (err error) {
 			states, err = pgx.CollectRows(rows, s.scanState)
 			return err
 		})
