@@ -14,6 +14,8 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/mail/mailbox"
+	"github.com/postern-mcp/postern/internal/mail/watch"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/event"
 	"github.com/postern-mcp/postern/internal/webhook"
@@ -37,6 +39,8 @@ type Config struct {
 	Webhooks  *webhook.Service
 	Documents *document.Service
 	Transfer  *transfer.Service
+	Mailboxes *mailbox.Service
+	Watches   *watch.Service
 	// Courier is nil without SMTP.
 	Courier *account.Courier
 }
@@ -52,6 +56,7 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	river.AddWorker(workers, &mailWorker{courier: config.Courier})
 	river.AddWorker(workers, &tallier{db: config.DB})
 	river.AddWorker(workers, &indexer{records: config.Records})
+	addGmailWorkers(workers, config.Mailboxes, config.Watches)
 
 	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(config.DB.Drivers()), &river.Config{
 		Workers: workers,
@@ -59,12 +64,13 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 			event.Queue:           webhookQueue,
 			sweepQueue:            {MaxWorkers: 1},
 			account.MailQueue:     {MaxWorkers: mailWorkers},
+			mailbox.Queue:         {MaxWorkers: gmailWorkers},
 			tallyQueue:            {MaxWorkers: 1},
 			transfer.Queue:        {MaxWorkers: transferWorkers},
 			river.QueueDefault:    {MaxWorkers: 4},
 			document.ExtractQueue: {MaxWorkers: 2},
 		},
-		PeriodicJobs:    append(sweeps.schedule(), tallySchedule()),
+		PeriodicJobs:    append(sweeps.schedule(), tallySchedule(), watchSchedule()),
 		SoftStopTimeout: config.DrainTimeout,
 		ErrorHandler:    failureLog{config.Log},
 		Logger:          slog.New(warningsOnly{config.Log.Handler()}),

@@ -12,6 +12,8 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
+	"github.com/postern-mcp/postern/internal/mail/mailbox"
+	"github.com/postern-mcp/postern/internal/mail/watch"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/tenanttest"
 	"github.com/postern-mcp/postern/internal/webhook"
@@ -38,6 +40,7 @@ func setup(t *testing.T) *fixture {
 	f.config = jobs.Config{
 		DB: f.DB, Log: slog.New(slog.NewTextHandler(&f.log, nil)), DrainTimeout: time.Minute,
 		Accounts: f.Accounts, Records: records, Documents: document.New(document.Config{DB: f.DB, Records: records}), Transfer: transfer.New(f.DB, records),
+		Mailboxes: mailbox.New(mailbox.Config{DB: f.DB}), Watches: watch.New(watch.Config{DB: f.DB}),
 		Webhooks: webhook.New(webhook.Config{DB: f.DB}),
 	}
 	return f

@@ -51,6 +51,8 @@ func newSweeper(c Config) *sweeper {
 		"idempotency keys": func(ctx context.Context) error { return idempotency.Sweep(ctx, c.DB) },
 		"mail cache":       func(ctx context.Context) error { return inbox.Sweep(ctx, c.DB) },
 		"mail verdicts":    func(ctx context.Context) error { return triage.Sweep(ctx, c.DB) },
+		"mailboxes":        c.Mailboxes.Sweep,
+		"watches":          c.Watches.Sweep,
 		"memory":           func(ctx context.Context) error { return memory.Sweep(ctx, c.DB) },
 		"oauth":            func(ctx context.Context) error { return oauth.Sweep(ctx, c.DB) },
 		"sessions":         c.Accounts.Sweep,

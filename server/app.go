@@ -27,6 +27,7 @@ func (s *Server) newApp() (*echo.Echo, error) {
 	e.Match(probe, readyPath, s.ready)
 
 	s.mountOAuth(e)
+	s.mountPushes(e)
 	if err := s.mountMCP(e); err != nil {
 		return nil, err
 	}

@@ -13,9 +13,10 @@ import (
 
 func TestDefaults(t *testing.T) {
 	t.Parallel()
+	gmail := server.GmailConfig{GmailQuota: 6000, GmailConcurrency: 25}
 	for _, environ := range [][]string{nil, {"POSTERN_ADDR=", "POSTERN_URL=", "POSTERN_DATA=", "POSTERN_SECRET=", "POSTERN_RATE_LIMIT=", "POSTERN_OPEN_SIGNUP="}} {
 		got, err := server.LoadConfig(environ)
-		if want := (server.Config{Addr: "127.0.0.1:8080", DataDir: ".postern", RateLimit: 1200, OAuthRateLimit: 600}); err != nil || !reflect.DeepEqual(got, want) {
+		if want := (server.Config{Addr: "127.0.0.1:8080", DataDir: ".postern", RateLimit: 1200, OAuthRateLimit: 600, GmailConfig: gmail}); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("with %q: %+v (error: %v), want %+v", environ, got, err, want)
 		}
 	}
@@ -57,6 +58,12 @@ func TestBadSettingIsNamedAndNoSecretShown(t *testing.T) {
 		"POSTERN_OAUTH_PINNED=config.go":                    "POSTERN_OAUTH_PINNED: config.go is not JSON",
 		"POSTERN_OUTBOUND_ALLOW=intranet":                   "POSTERN_OUTBOUND_ALLOW",
 		"POSTERN_OPEN_SIGNUP=maybe":                         "POSTERN_OPEN_SIGNUP",
+		"POSTERN_GOOGLE_CLIENT_SECRET=hunter2":              "POSTERN_GOOGLE_CLIENT_ID",
+		"POSTERN_GOOGLE_PUBSUB_TOPIC=gmail":                 "POSTERN_GOOGLE_PUBSUB_TOPIC",
+		"POSTERN_GOOGLE_PUSH_ACCOUNT=push@project.example":  "POSTERN_GOOGLE_PUSH_ACCOUNT",
+		"POSTERN_GOOGLE_TOKEN_URL=http://gateway.example":   "POSTERN_GOOGLE_TOKEN_URL",
+		"POSTERN_GMAIL_QUOTA=lots":                          "POSTERN_GMAIL_QUOTA",
+		"POSTERN_GMAIL_CONCURRENCY=0":                       "POSTERN_GMAIL_CONCURRENCY",
 		"POSTERN_LOG_LEVEL=loud":                            "POSTERN_LOG_LEVEL",
 		"POSTERN_SECRET=hunter2":                            "POSTERN_SECRET",
 		"DATABASE_URL=postgres://me:hunter2@db.example/app": "POSTERN_SECRET",

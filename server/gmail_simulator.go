@@ -1,6 +1,9 @@
 package server
 
-import "github.com/postern-mcp/postern/internal/mail/gmailsim"
+import (
+	"github.com/postern-mcp/postern/internal/mail/gmailsim"
+	"github.com/postern-mcp/postern/internal/mail/watch"
+)
 
 // UseSimulator puts the Gmail simulator at origin in Google's place, for the demo, tests and benchmarks.
 func (c *GmailConfig) UseSimulator(origin string) {
@@ -12,5 +15,5 @@ func (c *GmailConfig) UseSimulator(origin string) {
 
 // ReceivePushes has the simulator push every change to this server, which must be listening.
 func (s *Server) ReceivePushes(sim *gmailsim.Simulator) {
-	sim.Subscribe(gmailsim.Subscription{URL: s.link("/gmail/push"), KeepAll: true})
+	sim.Subscribe(gmailsim.Subscription{URL: s.link(watch.PushPath), KeepAll: true})
 }

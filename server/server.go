@@ -10,9 +10,11 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/localpg"
 	"github.com/postern-mcp/postern/internal/base/pdfengine"
+	"github.com/postern-mcp/postern/internal/mail/google"
 	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/triage"
+	"github.com/postern-mcp/postern/internal/mail/watch"
 	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/suite/drive"
 	"github.com/postern-mcp/postern/internal/suite/people"
@@ -68,6 +70,7 @@ type Server struct {
 	Tasks       *task.Service
 	Teams       *team.Service
 	Mailboxes   *mailbox.Service
+	Watches     *watch.Service
 	Inbox       *inbox.Service
 	Triage      *triage.Service
 	Lookup      *lookup.Service
@@ -78,6 +81,7 @@ type Server struct {
 	OAuth *oauth.Server
 
 	endpoint *mcp.Endpoint
+	google   *google.Client // nil until Gmail is set up
 	pdfs     *pdfengine.Pool
 	watcher  *credential.Watcher
 	cluster  *localpg.Cluster // nil with DATABASE_URL
@@ -97,6 +101,7 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.Records = record.New(s.DB)
 	s.Documents = document.New(document.Config{DB: s.DB, Records: s.Records, PDFs: s.pdfs, Secret: s.Config.Secret, LinkTo: s.downloadLink})
 	s.openInbox()
+	s.openWatches()
 	s.Memory = memory.New(s.DB, s.Records)
 	s.Chat = chat.New(s.DB)
 	s.Tasks = task.New(s.DB)
@@ -147,6 +152,7 @@ func (s *Server) registerTools() (err error) {
 		Tasks: s.Tasks, Teams: s.Teams, Users: people.New(s.DB), Drive: drive.New(s.Records, s.Documents),
 		Chat:  s.Chat,
 		Inbox: s.Inbox, Triage: s.Triage,
+		Mailboxes: s.Mailboxes, Watches: s.Watches,
 	})...)
 	return err
 }

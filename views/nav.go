@@ -34,7 +34,7 @@ func workLinks(ctx context.Context) (links []NavLink) {
 // connectionLinks returns the pages about what reaches into the workspace, and out of it.
 func connectionLinks(ctx context.Context) (links []NavLink) {
 	links = append(links, navTo(ctx, "Connected apps", "apps", IconPlug), navTo(ctx, "API keys", "keys", IconKey))
-	// mailboxes
+	links = append(links, navTo(ctx, "Mailboxes", "mailboxes", iconMailbox))
 
 	links = append(links, navTo(ctx, "Webhooks", "webhooks", iconWebhook))
 	return links

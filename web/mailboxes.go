@@ -9,14 +9,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
-	"github.com/postern-mcp/postern/internal/mail/watch"
 	"github.com/postern-mcp/postern/views"
 )
 
-// googleRoutes are those that Google knows.
 func (h *Handler) googleRoutes(e *echo.Echo) {
 	e.GET(mailbox.CallbackPath, h.returnFromGoogle, h.browser, h.identify)
-	e.POST(watch.PushPath, h.receivePush)
 }
 
 func (h *Handler) mailboxRoutes(g *echo.Group) {

@@ -45,6 +45,7 @@ func (h *Handler) routes(e *echo.Echo) {
 	e.POST("/workspaces/new", h.createWorkspace, users...)
 
 	h.consentRoutes(e)
+	h.googleRoutes(e)
 	h.workspaceRoutes(e.Group("/w/:workspace", h.browser, h.identify, h.requireUser, h.requireMember))
 }
 
@@ -65,6 +66,7 @@ func (h *Handler) workspaceRoutes(g *echo.Group) {
 	h.roleRoutes(g)
 	h.appRoutes(g)
 	h.keyRoutes(g)
+	h.mailboxRoutes(g)
 	h.webhookRoutes(g)
 	h.explainRoutes(g)
 	h.policyRoutes(g)

@@ -15,6 +15,8 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/ratelimit"
 	"github.com/postern-mcp/postern/internal/base/sso"
+	"github.com/postern-mcp/postern/internal/mail/mailbox"
+	"github.com/postern-mcp/postern/internal/mail/watch"
 	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/suite/task"
 	"github.com/postern-mcp/postern/internal/suite/team"
@@ -48,6 +50,8 @@ type Handler struct {
 	Records     *record.Service
 	Webhooks    *webhook.Service
 	Memory      *memory.Service
+	Mailboxes   *mailbox.Service
+	Watches     *watch.Service
 	Chat        *chat.Service
 	Tasks       *task.Service
 	Teams       *team.Service

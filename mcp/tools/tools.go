@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/postern-mcp/postern/internal/mail/inbox"
+	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/triage"
+	"github.com/postern-mcp/postern/internal/mail/watch"
 	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/suite/drive"
 	"github.com/postern-mcp/postern/internal/suite/people"
@@ -27,6 +29,8 @@ type Services struct {
 	Documents *document.Service
 	Lookup    *lookup.Service
 	Memory    *memory.Service
+	Mailboxes *mailbox.Service
+	Watches   *watch.Service
 	Chat      *chat.Service
 	Tasks     *task.Service
 	Teams     *team.Service
@@ -46,9 +50,11 @@ func All(s Services) []tool.Tool {
 		mailTools(s.Inbox),
 		teamTools(s.Teams),
 		userTools(s.Users),
+		mailboxTools(s.Mailboxes),
 		inboxTools(s.Inbox),
 		triageTools(s.Triage),
 		webhookTools(s.Webhooks),
+		watchTools(s.Watches),
 	)
 }
 

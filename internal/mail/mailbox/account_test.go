@@ -196,7 +196,7 @@ func TestARevocationAtGoogleErasesAndAsksToReconnect(t *testing.T) {
 			w.Link(w.owner, "mara@example.com")
 			client.Call("gmail_list_inbox", `{}`).OK()
 			again := w.open(w.Gmail)
-			same(t, "linked again", fmt.Sprint(again.ID, again.LabelWeights), fmt.Sprint(id, "map[Customers:20 Needs Reply:30]"))
+			same(t, "linked again", fmt.Sprint(again.ID, again.LabelWeights), fmt.Sprint(id, " map[Customers:20 Needs Reply:30]"))
 		})
 	}
 }

@@ -1,4 +1,4 @@
-package web
+package server
 
 import (
 	"io"
@@ -14,27 +14,30 @@ import (
 // maxPushBytes is many times the size of Gmail's notification.
 const maxPushBytes = 16 << 10
 
+var pushStatuses = map[fault.Code]int{
+	fault.Unauthenticated: http.StatusUnauthorized, fault.ValueInvalid: http.StatusBadRequest, fault.NotFound: http.StatusNotFound,
+}
+
 // receivePush answers Pub/Sub, which delivers again after anything but a success.
-func (h *Handler) receivePush(c echo.Context) error {
+func (s *Server) receivePush(c echo.Context) error {
 	r := c.Request()
 	envelope, err := io.ReadAll(http.MaxBytesReader(c.Response(), r.Body, maxPushBytes))
 	if err != nil {
 		return c.JSON(http.StatusRequestEntityTooLarge, fault.New(fault.TooLarge, "A push is at most %d KB.", maxPushBytes>>10))
 	}
 	token := strings.TrimPrefix(r.Header.Get(echo.HeaderAuthorization), "Bearer ")
-	err = h.Watches.Receive(r.Context(), h.link(watch.PushPath), token, envelope)
+	err = s.Watches.Receive(r.Context(), s.link(watch.PushPath), token, envelope)
 	switch refusal, ok := fault.As(err); {
 	case err == nil:
 		return c.NoContent(http.StatusNoContent)
 	case !ok:
-		h.Log.ErrorContext(r.Context(), "a push was not stored", "error", err)
+		s.Log.ErrorContext(r.Context(), "a push was not stored", "error", err)
 		return c.NoContent(http.StatusServiceUnavailable)
 	default:
 		// Pub/Sub shows the operator only the status.
-		h.Log.WarnContext(r.Context(), "a push was refused", "reason", refusal)
-		if refusal.Code == fault.ValueInvalid {
-			return c.JSON(http.StatusBadRequest, refusal)
-		}
-		return c.JSON(statusOf(refusal), refusal)
+		s.Log.WarnContext(r.Context(), "a push was refused", "reason", refusal)
+		return c.JSON(pushStatuses[refusal.Code], refusal)
 	}
 }
+
+func (s *Server) mountPushes(e *echo.Echo) { e.POST(watch.PushPath, s.receivePush) }
