@@ -239,8 +239,15 @@ func (b *bench) manyMailboxes(ctx context.Context, g *gmailSite) error {
 	}
 	one, _ := costs.of("one")
 	all, _ := costs.of("all")
+	load := cycling("Postern", g.postern, lists...)
+	each, err := b.measure(ctx, load, len(lists))
+	if err != nil {
+		return err
+	}
 	t := &table{
-		title: "Many mailboxes", note: "A repeated list of 25, by members with a key and a mailbox each. The time is until the last answer.",
+		title: "Many mailboxes",
+		note: fmt.Sprintf("A repeated list of 25, by members with a key and a mailbox each, until the last answer. Each takes %s µs of CPU, %s of it in Postgres.",
+			micros(each.cpu()), micros(each.postgresCPU)),
 		columns: []string{"Mailboxes at once", "Gmail calls", "Units", "ms", "÷ one", "Target"},
 	}
 	t.add("1", fmt.Sprint(one.Calls), fmt.Sprint(one.Units), wholeMillis(one.took), "", "")
@@ -248,5 +255,5 @@ func (b *bench) manyMailboxes(ctx context.Context, g *gmailSite) error {
 	if err := b.print(t); err != nil {
 		return err
 	}
-	return b.profile(ctx, "many mailboxes", cycling("Postern", g.postern, lists...), len(lists))
+	return b.profile(ctx, "many mailboxes", load, len(lists))
 }
