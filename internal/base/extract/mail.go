@@ -3,12 +3,16 @@ package extract
 import (
 	"context"
 	"strings"
+	"time"
 
 	"golang.org/x/net/html"
 )
 
 // maxQuotes bounds the marks before a line, however deep its quotation lies.
 const maxQuotes = 8
+
+// maxMailTime is for markup that was made to be slow. The largest honest mail takes a fraction of a second.
+const maxMailTime = 10 * time.Second
 
 // Mail is the HTML of a mail, as text.
 type Mail struct {
@@ -24,7 +28,9 @@ type Mail struct {
 // so it can also tell text that is too small, too faint or too far off the page to read.
 func ReadMail(source string) Mail {
 	r := htmlReader{out: &writer{layout: true}, mail: &mailReader{palette: palette{}}}
-	err := r.read(context.Background(), source)
+	ctx, cancel := context.WithTimeout(context.Background(), maxMailTime)
+	defer cancel()
+	err := r.read(ctx, source)
 	return Mail{Text: r.out.String(), Hidden: r.mail.hidden.String(), Cut: r.out.cut || err != nil}
 }
 

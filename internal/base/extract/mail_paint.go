@@ -108,8 +108,11 @@ func parseShade(value string) shade {
 // Like styleSheet it is no cascade: a colour that only may apply counts as unknown, so that the text is kept.
 type palette map[string]string
 
-// maxRuleStyle bounds the work that one name can cause for each element.
-const maxRuleStyle = 1 << 10
+// These bound the work that rules can cause for one element.
+const (
+	maxRuleStyle = 1 << 10
+	maxClasses   = 64
+)
 
 var (
 	cssSubject = regexp.MustCompile(`([.#]?[\w-]+|\*)(?:[:\[].*)?$`)
@@ -155,7 +158,8 @@ func (p palette) apply(parent paint, token html.Token) paint {
 		}
 	}
 	own = own.with(p["*"]).with(p[token.Data])
-	for class := range strings.FieldsSeq(attribute(token, "class")) {
+	classes := strings.Fields(attribute(token, "class"))
+	for _, class := range classes[:min(len(classes), maxClasses)] {
 		own = own.with(p["."+class])
 	}
 	return own.with(p["#"+attribute(token, "id")]).with(attribute(token, "style"))

@@ -30,11 +30,13 @@ type Summary struct {
 	From     string    `json:"from"`
 	Snippet  string    `json:"snippet"`
 	Date     time.Time `json:"date"`
+	// Draft marks a message that is not sent. Sending it, like editing it, makes another.
+	Draft bool `json:"draft,omitzero"`
 }
 
 func summarise(m backend.Message) Summary {
 	return Summary{
-		ID: m.ID, ThreadID: m.ThreadID, Date: m.Received.UTC().Truncate(time.Second),
+		ID: m.ID, ThreadID: m.ThreadID, Date: m.Received.UTC().Truncate(time.Second), Draft: m.Has(backend.LabelDraft),
 		Subject: cursor.Shorten(letter.Header(m.Payload.Headers, "Subject"), longestLine),
 		From:    cursor.Shorten(letter.Names(m.Payload.Headers.Get("From")), longestLine),
 		Snippet: cursor.Shorten(letter.Line(m.Snippet), longestLine),
@@ -107,33 +109,26 @@ func (s *Service) Summaries(ctx context.Context, box *mailbox.Mailbox, ids []str
 		})
 }
 
-// Outlines returns the outline of each thread of a listing, and fetches only those that have changed.
+// Outlines returns the outline of each thread of a listing, and fetches only those that have changed, or have no history id.
 func (s *Service) Outlines(ctx context.Context, box *mailbox.Mailbox, listed []backend.Thread) ([]Got[Outline], error) {
-	return s.outlines(ctx, box, listed, func(i int, cached Outline) bool {
-		return listed[i].HistoryID > 0 && cached.HistoryID >= listed[i].HistoryID
-	})
-}
-
-// AsLastRead returns the outline of each thread as Postern last fetched it, if it has and that suffices, or else as it is now.
-func (s *Service) AsLastRead(ctx context.Context, box *mailbox.Mailbox, ids []string, suffices func(i int, cached Outline) bool) ([]Got[Outline], error) {
-	threads := make([]backend.Thread, len(ids))
-	for i, id := range ids {
-		threads[i].ID = id
-	}
-	return s.outlines(ctx, box, threads, suffices)
-}
-
-func (s *Service) outlines(ctx context.Context, box *mailbox.Mailbox, threads []backend.Thread, suffices func(int, Outline) bool) ([]Got[Outline], error) {
-	ids := make([]string, len(threads))
-	for i, thread := range threads {
+	ids := make([]string, len(listed))
+	for i, thread := range listed {
 		ids[i] = thread.ID
 	}
-	return readThrough(ctx, s, box, outlines, ids, mailbox.CostOfThread(backend.Metadata), suffices,
+	return readThrough(ctx, s, box, outlines, ids, mailbox.CostOfThread(backend.Metadata),
+		func(i int, cached Outline) bool {
+			return listed[i].HistoryID > 0 && cached.HistoryID >= listed[i].HistoryID
+		},
 		func(i int) (backend.Thread, error) {
 			thread, err := box.GetThread(ctx, ids[i], backend.Metadata, outlineHeaders...)
-			thread.HistoryID = max(thread.HistoryID, threads[i].HistoryID) // it is no older than the listing
+			thread.HistoryID = max(thread.HistoryID, listed[i].HistoryID) // it is no older than the listing
 			return thread, err
 		}, parcel.addThread)
+}
+
+// AsLastRead returns, by id, those of the threads that a client has listed or read, as they were then.
+func (s *Service) AsLastRead(ctx context.Context, box *mailbox.Mailbox, ids []string) (map[string]Outline, error) {
+	return outlines.load(ctx, s, box, ids)
 }
 
 // readThrough answers from the cache, and fetches the rest all at once: the first of them, if the budget does not hold all.

@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	longestRecipients = 2000 // bytes of one field
-	filesAtOnce       = 25   // of one message, in one answer
+	longestRecipients = 1500 // bytes of one field
+	filesAtOnce       = 20   // of one message, in one answer
 	leastBody         = 1000 // bytes that are worth beginning a message for
 	quotable          = 5    // messages before one, whose words it may quote without marks
 
@@ -34,6 +34,7 @@ type Message struct {
 	Date    time.Time `json:"date"`
 	Subject string    `json:"subject"`
 	Body    string    `json:"body_text"`
+	Draft   bool      `json:"draft,omitzero"`
 	// Continued marks the rest of a message that an earlier answer began, and Truncated one that has more.
 	Continued   bool   `json:"continued,omitzero"`
 	Truncated   bool   `json:"truncated,omitzero"`
@@ -86,6 +87,9 @@ func (r *reader) page(ctx context.Context) (shown []Message, earlier int, err er
 		}
 	}
 	for earlier > 0 {
+		if err := ctx.Err(); err != nil {
+			return nil, 0, err
+		}
 		m := &r.messages[earlier-1]
 		at.Message = m.ID
 		body, err := r.body(ctx, earlier-1)
@@ -157,7 +161,7 @@ func (r *reader) show(m backend.Message, body letter.Body, from spot, first bool
 	summary, files := summarise(m), letter.Files(m.Payload)
 	message = Message{
 		ID: m.ID, From: summary.From, ReplyTo: recipients(m, "Reply-To"), To: recipients(m, "To"), Cc: recipients(m, "Cc"), Date: summary.Date, Subject: summary.Subject,
-		Continued: from.Text+from.Files > 0, Truncated: true, Hidden: body.Hidden != "",
+		Draft: summary.Draft, Continued: from.Text+from.Files > 0, Truncated: true, Hidden: body.Hidden != "",
 	}
 	if body.Partial {
 		message.Note = "Some of this mail is too long or too deeply nested to be read here. It can be read in Gmail."

@@ -56,8 +56,9 @@ func Walk[T any](q backend.Query, from Place, count int, id func(T) string, list
 	}
 	page, err := list(q)
 	skipped := slices.IndexFunc(page.Items, func(item T) bool { return id(item) == from.Next })
-	if skipped < 0 { // and with both marks gone, repeating the page loses nothing
-		skipped = slices.IndexFunc(page.Items, func(item T) bool { return id(item) == from.Last }) + 1
+	// If the marks disagree or both are gone, repeating some of the page loses nothing.
+	if last := slices.IndexFunc(page.Items, func(item T) bool { return id(item) == from.Last }); skipped < 0 || 0 <= last && last < skipped {
+		skipped = last + 1
 	}
 	return Stretch[T]{Items: page.Items[skipped:], id: id, from: from, skipped: skipped, token: page.NextPageToken}, err
 }

@@ -38,7 +38,7 @@ func IsForward(subject string) bool { return forwardTitle.MatchString(subject) }
 // quotations stay, and so does a forwarded message. A text that is all quotation is returned whole.
 // Earlier are the texts of the messages that it may quote.
 func StripQuotes(text string, earlier ...string) string {
-	lines := strings.Split(text, "\n")
+	lines := slices.CompactFunc(trimBlank(strings.Split(text, "\n")), bothBlank)
 	var kept []string
 	for i := 0; i < len(lines); i++ {
 		line := strings.TrimSpace(lines[i])
@@ -49,14 +49,16 @@ func StripQuotes(text string, earlier ...string) string {
 		} else if forwardMark.MatchString(line) {
 			kept, i = append(kept, lines[i:]...), len(lines)
 		} else if header := headerLength(lines[i:]); header == 0 {
-			kept = append(kept, lines[i])
+			if len(kept) == 0 || !bothBlank(kept[len(kept)-1], line) {
+				kept = append(kept, lines[i])
+			}
 		} else if rest := trimBlank(lines[i+header:]); len(rest) > 0 && isQuoted(rest[0]) {
 			kept, i = withoutRule(kept), i+header-1
 		} else {
 			kept, i = append(withoutRule(kept), answersIn(rest, phrasesOf(earlier))...), len(lines)
 		}
 	}
-	kept = slices.CompactFunc(trimBlank(kept), func(a, b string) bool { return isBlank(a) && isBlank(b) })
+	kept = trimBlank(kept)
 	if len(kept) == 0 {
 		return text
 	}
@@ -114,6 +116,8 @@ func answersIn(quotation []string, said phrases) (answers []string) {
 func isQuoted(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), ">") }
 
 func isBlank(line string) bool { return strings.TrimSpace(line) == "" }
+
+func bothBlank(a, b string) bool { return isBlank(a) && isBlank(b) }
 
 func isField(line string) bool {
 	return fromField.MatchString(line) || sentField.MatchString(line) || otherField.MatchString(line)

@@ -30,11 +30,14 @@ var errElsewhere = fault.New(fault.NotFound, "There is no such thread.").Then("i
 
 // inTheirMailboxes lets each thread of a batch find its own mailbox, and returns an error for each.
 // Try gets the positions in ids of those not yet found, and returns an error for each of them.
-func (s *Service) inTheirMailboxes(ctx context.Context, p access.Principal, account string, ids []string, try func(*mailbox.Mailbox, []int) ([]error, error)) ([]error, error) {
+// Before, if it is not nil, holds the errors of an earlier attempt, whose successes stand.
+func (s *Service) inTheirMailboxes(ctx context.Context, p access.Principal, account string, ids []string, before []error,
+	try func(*mailbox.Mailbox, []int) ([]error, error),
+) ([]error, error) {
 	errs := make([]error, len(ids))
 	var pending []int
 	for i, id := range ids {
-		if errs[i] = inbox.CheckID("thread", id); errs[i] == nil {
+		if errs[i] = inbox.CheckID("thread", id); errs[i] == nil && (before == nil || before[i] != nil) {
 			pending, errs[i] = append(pending, i), errElsewhere
 		}
 	}

@@ -50,7 +50,7 @@ func (s *Service) Mark(ctx context.Context, p access.Principal, mark Mark, accou
 		return Outcome{}, fault.New(fault.ValueInvalid, "Name the thread.").Expecting("thread_id, or thread_ids for several.").On("thread_id")
 	}
 	changed := map[uuid.UUID][]string{}
-	errs, err := s.inTheirMailboxes(ctx, p, account, ids, func(box *mailbox.Mailbox, pending []int) ([]error, error) {
+	errs, err := s.inTheirMailboxes(ctx, p, account, ids, nil, func(box *mailbox.Mailbox, pending []int) ([]error, error) {
 		here := pick(ids, pending)
 		errs, err := s.relabel(ctx, p, box, mark, here)
 		for n, err := range errs {

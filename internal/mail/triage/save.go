@@ -51,34 +51,76 @@ func (s *Service) Save(ctx context.Context, p access.Principal, account string, 
 	for i, j := range judgments {
 		ids[i] = j.ThreadID
 	}
-	var rows []judged
-	errs, err := s.inTheirMailboxes(ctx, p, account, ids, func(box *mailbox.Mailbox, pending []int) ([]error, error) {
-		identities, err := box.Identities(ctx)
-		if err != nil {
-			return nil, err
-		}
-		here := pick(judgments, pending)
-		threads, err := s.inbox.AsLastRead(ctx, box, pick(ids, pending), func(n int, cached inbox.Outline) bool { return len(here[n].saw(cached)) > 0 })
-		errs := make([]error, len(threads))
-		for n, thread := range threads {
-			var v verdict
-			if errs[n] = thread.Err; errs[n] == nil {
-				v, errs[n] = owner{identities: identities, now: s.now()}.judge(here[n], thread.Value)
-			}
-			if errs[n] == nil {
-				rows = append(rows, judged{box.ID, v})
-			}
-		}
-		return errs, err
+	// Every mailbox's cache is tried before Gmail, where a look in the wrong one costs as much as a find.
+	saving := saving{Service: s, judgments: judgments}
+	errs, err := s.inTheirMailboxes(ctx, p, account, ids, nil, func(box *mailbox.Mailbox, pending []int) ([]error, error) {
+		return saving.asLastRead(ctx, box, pending, pick(ids, pending))
 	})
+	if err == nil && len(saving.rows) < len(ids) {
+		errs, err = s.inTheirMailboxes(ctx, p, account, ids, errs, func(box *mailbox.Mailbox, pending []int) ([]error, error) {
+			return saving.asNow(ctx, box, pending)
+		})
+	}
 	if err != nil {
 		return Saved{}, err
 	}
 	outcome, err := outcomeOf(ctx, ids, errs)
-	if err == nil && len(rows) > 0 {
-		err = s.store(ctx, p, rows, len(outcome.ThreadIDs))
+	if err == nil && len(saving.rows) > 0 {
+		err = s.store(ctx, p, saving.rows, len(outcome.ThreadIDs))
 	}
 	return Saved{len(outcome.ThreadIDs), outcome}, err
+}
+
+// saving gathers the verdicts of one call.
+type saving struct {
+	*Service
+
+	judgments []Judgment
+	rows      []judged
+}
+
+func (s *saving) asLastRead(ctx context.Context, box *mailbox.Mailbox, pending []int, ids []string) ([]error, error) {
+	cached, err := s.inbox.AsLastRead(ctx, box, ids)
+	if err != nil {
+		return nil, err
+	}
+	threads := make([]inbox.Got[inbox.Outline], len(pending))
+	for n, i := range pending {
+		if threads[n].Value = cached[ids[n]]; len(s.judgments[i].saw(threads[n].Value)) == 0 {
+			threads[n].Err = errElsewhere
+		}
+	}
+	return s.add(ctx, box, pending, threads)
+}
+
+func (s *saving) asNow(ctx context.Context, box *mailbox.Mailbox, pending []int) ([]error, error) {
+	named := make([]backend.Thread, len(pending))
+	for n, i := range pending {
+		named[n].ID = s.judgments[i].ThreadID
+	}
+	threads, err := s.inbox.Outlines(ctx, box, named)
+	if err != nil {
+		return nil, err
+	}
+	return s.add(ctx, box, pending, threads)
+}
+
+func (s *saving) add(ctx context.Context, box *mailbox.Mailbox, pending []int, threads []inbox.Got[inbox.Outline]) ([]error, error) {
+	identities, err := box.Identities(ctx)
+	if err != nil {
+		return nil, err
+	}
+	o, errs := owner{identities: identities, now: s.now()}, make([]error, len(threads))
+	for n, thread := range threads {
+		var v verdict
+		if errs[n] = thread.Err; errs[n] == nil {
+			v, errs[n] = o.judge(s.judgments[pending[n]], thread.Value)
+		}
+		if errs[n] == nil {
+			s.rows = append(s.rows, judged{box.ID, v})
+		}
+	}
+	return errs, nil
 }
 
 // saw returns the part of a thread that j is about: none, if j names a message that is not in it.
