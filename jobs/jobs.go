@@ -58,7 +58,8 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	river.AddWorker(workers, &indexer{records: config.Records})
 	addGmailWorkers(workers, config.Mailboxes, config.Watches)
 
-	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(config.DB.Drivers()), &river.Config{
+	pool, _ := config.DB.Drivers()
+	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(pool, config.DB.ListenPool()), &river.Config{
 		Workers: workers,
 		Queues: map[string]river.QueueConfig{
 			event.Queue:           webhookQueue,

@@ -96,6 +96,9 @@ func (e *Endpoint) call(x *exchange, name string, arguments jsontext.Value) (cal
 		refusal, err = toolNotFound(name), errWithheldTool
 	}
 
+	if e.config.Observe != nil {
+		e.config.Observe(record.Summary(err))
+	}
 	if err := e.config.Audit.Finish(ctx, x.principal, record, err); err != nil {
 		return e.callFailed(ctx, audited, err)
 	}

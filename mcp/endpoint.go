@@ -47,6 +47,8 @@ type Config struct {
 	AllowedOrigins []string
 	// RateLimit is messages a minute for each credential, or 0 for no limit.
 	RateLimit int
+	// WorkspaceRateLimit is the same for all of a workspace's credentials together.
+	WorkspaceRateLimit int
 
 	Tools *tool.Registry
 	Views []tool.View
@@ -58,14 +60,17 @@ type Config struct {
 	Instructions func(ctx context.Context, p access.Principal) (string, error)
 	Audit        *audit.Log
 	Log          *slog.Logger
+	// Observe, if it is set, hears of each tool call.
+	Observe func(tool string, outcome audit.Outcome, took time.Duration)
 }
 
 // Endpoint answers MCP requests.
 type Endpoint struct {
 	config    Config
 	catalogue []tool.Tool
-	limiter   *ratelimit.Limiter[uuid.UUID]
-	identity  *sdk.Implementation
+	// limiter counts by credential, and shared by workspace.
+	limiter, shared *ratelimit.Limiter[uuid.UUID]
+	identity        *sdk.Implementation
 	// modernFields opens every result of the modern revision.
 	modernFields string
 	sdk          http.Handler
@@ -81,6 +86,7 @@ func New(config Config) (*Endpoint, error) {
 		config:    config,
 		catalogue: config.Tools.All(),
 		limiter:   ratelimit.New[uuid.UUID](config.RateLimit),
+		shared:    ratelimit.New[uuid.UUID](config.WorkspaceRateLimit),
 		keepAlive: keepAliveEvery,
 		identity:  &sdk.Implementation{Name: "postern", Title: "Postern", Version: config.Version},
 	}

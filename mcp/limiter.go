@@ -8,9 +8,13 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 )
 
-// spend charges x's credential for one message.
+// spend charges x's credential for one message, and then its workspace, so that one runaway credential cannot use up the others' share.
 func (e *Endpoint) spend(x *exchange) *failure {
-	wait := e.limiter.Take(x.principal.CredentialID(), time.Now())
+	now := time.Now()
+	whose, limit, wait := "credential", e.config.RateLimit, e.limiter.Take(x.principal.CredentialID(), now)
+	if wait == 0 {
+		whose, limit, wait = "workspace", e.config.WorkspaceRateLimit, e.shared.Take(x.principal.Workspace.ID, now)
+	}
 	if wait == 0 {
 		return nil
 	}
@@ -19,5 +23,5 @@ func (e *Endpoint) spend(x *exchange) *failure {
 	}
 	x.header.Set("Retry-After", strconv.Itoa(wait))
 	return httpFailure(http.StatusTooManyRequests,
-		"This credential is over its limit of %d requests a minute. Try again in %d s.", e.config.RateLimit, wait)
+		"This %s is over its limit of %d requests a minute. Try again in %d s.", whose, limit, wait)
 }

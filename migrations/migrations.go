@@ -2,6 +2,7 @@
 package migrations
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"errors"
@@ -71,20 +72,48 @@ func checkServer(ctx context.Context, tx pgx.Tx) error {
 }
 
 func applyOwn(ctx context.Context, database *db.DB) error {
-	sqlDB, _ := database.Drivers()
-	provider, err := goose.NewProvider(goose.DialectPostgres, sqlDB, files, goose.WithDisableGlobalRegistry(true))
+	provider, err := newProvider(ctx, database)
 	if err != nil {
-		return fmt.Errorf("read the migrations: %w", err)
-	}
-	current, known, err := provider.GetVersions(ctx)
-	if err != nil {
-		return fmt.Errorf("read the schema's version: %w", err)
-	}
-	if current > known {
-		return fmt.Errorf("%w (its schema is version %d, and this one knows %d)", ErrNewerSchema, current, known)
+		return err
 	}
 	if _, err := provider.Up(ctx); err != nil {
 		return fmt.Errorf("migrate: %w", err)
+	}
+	return nil
+}
+
+// newProvider refuses a schema that is newer than this program.
+func newProvider(ctx context.Context, database *db.DB) (*goose.Provider, error) {
+	sqlDB, _ := database.Drivers()
+	provider, err := goose.NewProvider(goose.DialectPostgres, sqlDB, files, goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return nil, fmt.Errorf("read the migrations: %w", err)
+	}
+	current, known, err := provider.GetVersions(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("read the schema's version: %w", err)
+	}
+	if current > known {
+		return nil, fmt.Errorf("%w (its schema is version %d, and this one knows %d)", ErrNewerSchema, current, known)
+	}
+	return provider, nil
+}
+
+var errBehind = errors.New("its schema is not up to date; run `postern migrate`, or start the server")
+
+// Check reports whether Apply has nothing to do, and changes nothing.
+func Check(ctx context.Context, database *db.DB) error {
+	_, pool := database.Drivers()
+	var begun bool // goose would make its table
+	if err := pool.QueryRow(ctx, `SELECT to_regclass('goose_db_version') IS NOT NULL`).Scan(&begun); err != nil || !begun {
+		return cmp.Or(err, errBehind)
+	}
+	provider, err := newProvider(ctx, database)
+	if err != nil {
+		return err
+	}
+	if pending, err := provider.HasPending(ctx); err != nil || pending {
+		return cmp.Or(err, errBehind)
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (s *Server) openData(ctx context.Context, purpose Purpose) (string, error) 
 		return "", fmt.Errorf("POSTERN_DATA: %w", err)
 	}
 	s.Config.DataDir = dir
-	if purpose == ToAdminister && localpg.Missing(s.dataPath(clusterName)) {
+	if (purpose == ToAdminister || purpose == ToInspect) && localpg.Missing(s.dataPath(clusterName)) {
 		return "", fmt.Errorf("there is no Postern data in %s; set POSTERN_DATA or DATABASE_URL as for the server, or run `postern serve` first", dir)
 	}
 	if err := os.MkdirAll(s.dataPath(clusterName), 0o700); err != nil {
@@ -40,8 +40,9 @@ func (s *Server) openData(ctx context.Context, purpose Purpose) (string, error) 
 		return "", err
 	}
 	if s.Config.Secret.IsZero() {
-		if s.Config.Secret, err = loadSecret(s.dataPath(secretName)); err != nil {
-			return "", fmt.Errorf("the secret in %s: %w", s.dataPath(secretName), err)
+		s.secretFile = s.dataPath(secretName)
+		if s.Config.Secret, err = loadSecret(s.secretFile); err != nil {
+			return "", fmt.Errorf("the secret in %s: %w", s.secretFile, err)
 		}
 	}
 	return s.cluster.URL(localpg.Database), nil

@@ -65,14 +65,20 @@ func (c *GmailConfig) settleGmail() error {
 	return nil
 }
 
-func (s *Server) openMailboxes() (err error) {
-	c := s.Config.GmailConfig
+// googleClient returns nil without a client id.
+func (c *GmailConfig) googleClient() (client *google.Client, err error) {
 	if c.GoogleClientID != "" {
-		s.google, err = google.New(google.Config{
+		client, err = google.New(google.Config{
 			ClientID: c.GoogleClientID, ClientSecret: c.GoogleClientSecret, Version: Version(),
 			Endpoints: google.Endpoints{API: c.GoogleAPIURL, Auth: c.GoogleAuthURL, Token: c.GoogleTokenURL, Revoke: c.GoogleRevokeURL, Keys: c.GoogleKeysURL},
 		})
 	}
+	return client, err
+}
+
+func (s *Server) openMailboxes() (err error) {
+	c := s.Config.GmailConfig
+	s.google, err = c.googleClient()
 	s.Mailboxes = mailbox.New(mailbox.Config{
 		DB: s.DB, Log: s.Log, Secret: s.Config.Secret, Google: s.google, Origin: func() string { return s.link("") },
 		Limits: mailbox.Limits{Units: mailbox.Cost(c.GmailQuota), Calls: c.GmailConcurrency}, Backoff: c.GmailBackoff, Now: c.GmailNow,

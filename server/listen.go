@@ -47,7 +47,9 @@ func (s *Server) Listen(ctx context.Context) (wait func() error, err error) {
 		err := s.serve(ctx, listener, handler)
 		stop()
 		watching.Wait()
-		<-workers.Stopped()
+		if workers != nil {
+			<-workers.Stopped()
+		}
 		served <- err
 	}()
 	return func() error { return <-served }, nil
@@ -81,11 +83,11 @@ func (s *Server) start(ctx context.Context, bound net.Addr) (handler http.Handle
 	if s.Config.behindUnnamedProxy() {
 		s.Log.Warn("POSTERN_TRUSTED_PROXIES is not set, so all clients behind the proxy share its address and its limits on signing in")
 	}
-	if err := errors.Join(s.rememberURL(), s.registerTools()); err != nil {
+	if err := errors.Join(s.rememberURL(), s.registerTools(), s.serveMetrics(ctx)); err != nil {
 		return nil, nil, err
 	}
-	if handler, err = s.newApp(); err != nil {
-		return nil, nil, err
+	if handler, err = s.newApp(); err != nil || s.Config.Run == WebOnly {
+		return handler, nil, err
 	}
 	workers, err = jobs.Start(ctx, jobs.Config{
 		DB: s.DB, Log: s.Log, DrainTimeout: drainTimeout, Courier: s.courier(),

@@ -11,6 +11,7 @@ func (s *Server) mountMCP(e *echo.Echo) error {
 	endpoint, err := mcp.New(mcp.Config{
 		URL: s.Config.URL, Version: Version(), AllowedOrigins: s.Config.AllowedOrigins, RateLimit: s.Config.RateLimit,
 		Tools: s.Tools, Authenticate: s.Credentials.Authenticate, Watcher: s.watcher, Instructions: s.Lookup.Instructions,
+		WorkspaceRateLimit: s.Config.workspaceRateLimit(), Observe: s.metrics.observeCall,
 		Views: apps.All(), Audit: s.Audit, Log: s.Log,
 	})
 	if err != nil {

@@ -50,6 +50,10 @@ const (
 	ToPrepare
 	// ToAdminister refuses to make it: a command run from the wrong directory should say so.
 	ToAdminister
+	// ToInspect refuses to make it, and leaves it unmigrated.
+	ToInspect
+	// ToRestore makes it, and leaves it empty.
+	ToRestore
 )
 
 // Server is Postern's services on a migrated database. Commands use them directly; Listen puts them on the network.
@@ -80,11 +84,14 @@ type Server struct {
 	Tools *tool.Registry
 	OAuth *oauth.Server
 
-	endpoint *mcp.Endpoint
-	google   *google.Client // nil until Gmail is set up
-	pdfs     *pdfengine.Pool
-	watcher  *credential.Watcher
-	cluster  *localpg.Cluster // nil with DATABASE_URL
+	metrics *metrics
+	// secretFile is empty if the secret is a setting.
+	secretFile string
+	endpoint   *mcp.Endpoint
+	google     *google.Client // nil until Gmail is set up
+	pdfs       *pdfengine.Pool
+	watcher    *credential.Watcher
+	cluster    *localpg.Cluster // nil with DATABASE_URL
 }
 
 // Open connects to the database, or starts the embedded one, and migrates it.
@@ -135,6 +142,11 @@ func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
 	if s.DB, err = db.Open(ctx, url); err != nil {
 		return fmt.Errorf("%s: %w", setting, err)
 	}
+	if s.Config.DirectURL != "" {
+		if err := s.DB.ListenAt(ctx, s.Config.DirectURL); err != nil {
+			return fmt.Errorf("POSTERN_DATABASE_DIRECT_URL: %w", err)
+		}
+	}
 	if purpose != ToServe && s.Config.URL == nil {
 		if s.Config.URL, err = s.likelyURL(); err != nil {
 			return fmt.Errorf("POSTERN_URL %w", err)
@@ -143,7 +155,17 @@ func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
 	if err := s.openMailboxes(); err != nil {
 		return err
 	}
-	return migrations.Apply(ctx, s.DB)
+	if purpose == ToInspect || purpose == ToRestore {
+		return nil
+	}
+	return s.prepare(ctx)
+}
+
+func (s *Server) prepare(ctx context.Context) error {
+	if err := migrations.Apply(ctx, s.DB); err != nil {
+		return err
+	}
+	return s.proveSecret(ctx)
 }
 
 func (s *Server) registerTools() (err error) {

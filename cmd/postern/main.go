@@ -12,6 +12,7 @@ import (
 	_ "time/tzdata" // a slim image has no zones of its own
 
 	"github.com/alecthomas/kong"
+	"github.com/mattn/go-isatty"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/pdfengine"
@@ -43,6 +44,10 @@ type commands struct {
 	Export exportCommand `cmd:"" help:"Write an object's records as CSV."`
 
 	Jobs    jobsCommand    `cmd:"" help:"Show the depth of each queue, failed jobs and webhook backlogs."`
+	Backup  backupCommand  `cmd:"" help:"Write the whole database to a file, with pg_dump."`
+	Restore restoreCommand `cmd:"" help:"Load a backup into an empty database."`
+	Doctor  doctorCommand  `cmd:"" help:"Check the settings against what they name, and say what to mend."`
+
 	Migrate migrateCommand `cmd:"" help:"Bring the database up to date, and do nothing else."`
 	Version versionCommand `cmd:"" help:"Print the version."`
 }
@@ -91,13 +96,20 @@ func withServer(ctx context.Context, purpose server.Purpose, fn func(*server.Ser
 }
 
 func withConfig(ctx context.Context, config server.Config, purpose server.Purpose, fn func(*server.Server) error) error {
-	log := slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: config.LogLevel}))
-	s, err := server.Open(ctx, config, log, purpose)
+	s, err := server.Open(ctx, config, newLog(config), purpose)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
 	return fn(s)
+}
+
+// newLog writes JSON unless a person is reading.
+func newLog(config server.Config) *slog.Logger {
+	if config.LogFormat == "" && isatty.IsTerminal(os.Stderr.Fd()) {
+		config.LogFormat = server.LogText
+	}
+	return config.NewLog(os.Stderr)
 }
 
 type versionCommand struct{}

@@ -22,6 +22,10 @@ func (serveCommand) Run(ctx context.Context) error {
 }
 
 func announce(ctx context.Context, s *server.Server) error {
+	if s.Config.Run == server.WorkersOnly {
+		_, err := fmt.Printf("Postern's workers are running, and answer probes at http://%s\n", s.Config.Addr)
+		return err
+	}
 	link, err := s.SetUpLink(ctx)
 	if err != nil {
 		return err

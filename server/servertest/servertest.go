@@ -4,7 +4,6 @@ package servertest
 
 import (
 	"context"
-	"log/slog"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -35,7 +34,7 @@ func Start(tb testing.TB, configure ...func(*server.Config)) *Server {
 	tb.Helper()
 	s := &Server{tb: tb}
 	config, err := server.LoadConfig([]string{
-		"POSTERN_ADDR=127.0.0.1:0", "POSTERN_RATE_LIMIT=0", "POSTERN_OAUTH_RATE_LIMIT=0", "POSTERN_SECRET=" + strings.Repeat("test", 8),
+		"POSTERN_ADDR=127.0.0.1:0", "POSTERN_LOG_FORMAT=text", "POSTERN_RATE_LIMIT=0", "POSTERN_OAUTH_RATE_LIMIT=0", "POSTERN_SECRET=" + strings.Repeat("test", 8),
 	})
 	s.check(err)
 	config.PasswordCost = secret.Cost{MemoryKiB: 8, Passes: 1}
@@ -51,8 +50,7 @@ func Start(tb testing.TB, configure ...func(*server.Config)) *Server {
 		}
 	})
 
-	log := slog.New(slog.NewTextHandler(&s.log, &slog.HandlerOptions{Level: config.LogLevel}))
-	s.Server, err = server.Open(tb.Context(), config, log, server.ToServe)
+	s.Server, err = server.Open(tb.Context(), config, config.NewLog(&s.log), server.ToServe)
 	s.check(err)
 	tb.Cleanup(s.Close)
 

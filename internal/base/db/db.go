@@ -36,10 +36,13 @@ const (
 
 // DB is a pool of connections, shared by GORM, batches and River.
 type DB struct {
-	pool  *pgxpool.Pool
-	sql   *sql.DB
-	orm   *gorm.DB
-	queue *river.Client[*sql.Tx]
+	pool   *pgxpool.Pool
+	sql    *sql.DB
+	orm    *gorm.DB
+	queue  *river.Client[*sql.Tx]
+	shares *shares
+	// direct is for LISTEN. It is pool, unless that is behind a pooler.
+	direct *pgxpool.Pool
 	// lastHangUp is when Postgres last ended one of the connections, in Unix nanoseconds.
 	lastHangUp atomic.Int64
 }
@@ -50,13 +53,13 @@ func Open(ctx context.Context, url string) (*DB, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &DB{}
+	d := &DB{shares: newShares(int(config.MaxConns))}
 	config.ConnConfig.OnPgError = d.staysOpen
 	config.ShouldPing = d.mayBeDead
 	if d.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
 		return nil, fmt.Errorf("open the database pool: %w", err)
 	}
-	d.sql = stdlib.OpenDBFromPool(d.pool)
+	d.sql, d.direct = stdlib.OpenDBFromPool(d.pool), d.pool
 	d.orm, err = gorm.Open(postgres.New(postgres.Config{Conn: d.sql}), &gorm.Config{
 		SkipDefaultTransaction: true,
 		Logger:                 logger.Discard, // GORM's log would hold users' values
@@ -117,6 +120,7 @@ func NewID() uuid.UUID { return uuid.Must(uuid.NewV7()) }
 func (d *DB) Close() {
 	_ = d.sql.Close() // it holds no connections of its own
 	d.pool.Close()
+	d.direct.Close()
 }
 
 // Ping reports whether Postgres answers.
@@ -128,12 +132,14 @@ func (d *DB) Drivers() (*sql.DB, *pgxpool.Pool) { return d.sql, d.pool }
 // Tenant runs fn in a transaction that sees and writes one workspace only.
 // It commits if fn returns nil.
 func (d *DB) Tenant(ctx context.Context, workspace uuid.UUID, fn func(*Tx) error) error {
-	return d.transact(ctx, nil, inWorkspace(workspace, fn))
+	return d.shares.within(ctx, workspace, func() error { return d.transact(ctx, nil, inWorkspace(workspace, fn)) })
 }
 
 // TenantSnapshot is Tenant for long reads: every statement sees the same moment.
 func (d *DB) TenantSnapshot(ctx context.Context, workspace uuid.UUID, fn func(*Tx) error) error {
-	return d.transact(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead}, inWorkspace(workspace, fn))
+	return d.shares.within(ctx, workspace, func() error {
+		return d.transact(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead}, inWorkspace(workspace, fn))
+	})
 }
 
 // TenantBatch is Tenant in one round trip, for hot paths: queue adds statements
@@ -142,7 +148,7 @@ func (d *DB) TenantBatch(ctx context.Context, workspace uuid.UUID, queue func(*p
 	batch := &pgx.Batch{}
 	batch.Queue(enterTenant, workspace.String())
 	queue(batch)
-	return d.pool.SendBatch(ctx, batch).Close()
+	return d.shares.within(ctx, workspace, func() error { return d.pool.SendBatch(ctx, batch).Close() })
 }
 
 // Unscoped runs fn in a transaction that row-level security does not bind.

@@ -2,11 +2,13 @@ package db
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgxlisten"
 )
 
@@ -24,7 +26,7 @@ type Subscriber struct {
 func (d *DB) Listen(ctx context.Context, log *slog.Logger, s Subscriber) {
 	listener := pgxlisten.Listener{
 		Connect: func(ctx context.Context) (*pgx.Conn, error) {
-			return pgx.ConnectConfig(ctx, d.pool.Config().ConnConfig)
+			return pgx.ConnectConfig(ctx, d.direct.Config().ConnConfig)
 		},
 		LogError: func(ctx context.Context, err error) {
 			if ctx.Err() == nil {
@@ -35,6 +37,40 @@ func (d *DB) Listen(ctx context.Context, log *slog.Logger, s Subscriber) {
 	}
 	listener.Handle(s.Channel, subscription{s})
 	_ = listener.Listen(ctx) // its only error is ctx's
+}
+
+// ListenAt sends every LISTEN to url, which reaches the same database past a pooler. Call it before any begins.
+func (d *DB) ListenAt(ctx context.Context, url string) error {
+	config, err := poolConfig(url)
+	if err != nil {
+		return err
+	}
+	direct, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return fmt.Errorf("open the direct pool: %w", err)
+	}
+	d.direct = direct
+	return direct.Ping(ctx)
+}
+
+// ListenPool returns the connections on which LISTEN works.
+func (d *DB) ListenPool() *pgxpool.Pool { return d.direct }
+
+// CheckListening sends a notification and waits for it, until ctx ends.
+func (d *DB) CheckListening(ctx context.Context) error {
+	conn, err := pgx.ConnectConfig(ctx, d.direct.Config().ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	if _, err := conn.Exec(ctx, `LISTEN postern_check`); err != nil {
+		return err
+	}
+	if _, err := d.pool.Exec(ctx, `NOTIFY postern_check`); err != nil {
+		return err
+	}
+	_, err = conn.WaitForNotification(ctx)
+	return err
 }
 
 type subscription struct{ Subscriber }

@@ -42,15 +42,19 @@ type finder struct {
 	log        *slog.Logger
 }
 
-func newFinder(options Options, u user) finder {
-	f := finder{user: u, override: options.BinDir, log: options.Log, installed: filepath.SplitList(os.Getenv("PATH"))}
+// installedDirs returns the places where Postgres's programs may be, best first.
+func installedDirs() []string {
+	all := filepath.SplitList(os.Getenv("PATH"))
 	for _, pattern := range installPatterns {
 		dirs, _ := filepath.Glob(pattern) // the patterns are well-formed
 		slices.Reverse(dirs)              // newest first
-		f.installed = append(f.installed, dirs...)
+		all = append(all, dirs...)
 	}
-	f.installed = slices.DeleteFunc(f.installed, func(dir string) bool { return !filepath.IsAbs(dir) })
+	return slices.DeleteFunc(all, func(dir string) bool { return !filepath.IsAbs(dir) })
+}
 
+func newFinder(options Options, u user) finder {
+	f := finder{user: u, override: options.BinDir, log: options.Log, installed: installedDirs()}
 	f.downloader = embeddedpostgres.DownloadProvider{}
 	if u.isOther() {
 		f.downloader = sharedDownloader{embeddedpostgres.DownloadProvider{CacheDir: "/var/cache/postern"}}

@@ -63,6 +63,18 @@ func (m *Mailer) Send(ctx context.Context, message Message) error {
 	return nil
 }
 
+// Check connects to the relay and signs in, and sends nothing.
+func (m *Mailer) Check(ctx context.Context) error {
+	client, err := mail.NewClient(m.Host, m.options()...)
+	if err == nil {
+		err = client.DialWithContext(ctx)
+	}
+	if err != nil {
+		return fmt.Errorf("connect to %s: %w", m.Host, err)
+	}
+	return client.Close()
+}
+
 func (m *Mailer) options() []mail.Option {
 	options := []mail.Option{mail.WithPort(m.Port), mail.WithTLSConfig(&tls.Config{ServerName: m.Host, RootCAs: m.Roots})}
 	auth := mail.SMTPAuthAutoDiscover

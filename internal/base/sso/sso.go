@@ -141,6 +141,12 @@ func userInfo(ctx context.Context, provider *oidc.Provider, tokens *oauth2.Token
 	return said, err
 }
 
+// Check reports whether the provider can be discovered.
+func (p *Provider) Check(ctx context.Context) error {
+	_, err := p.discover(ctx)
+	return err
+}
+
 // discover remembers only success, so a provider that comes back is found.
 func (p *Provider) discover(ctx context.Context) (*oidc.Provider, error) {
 	if provider := p.discovered.Load(); provider != nil {

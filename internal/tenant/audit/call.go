@@ -76,6 +76,12 @@ func (c *Call) touch(objects []string) {
 	}
 }
 
+// Summary returns what c's row would say if it ended now with err.
+func (c *Call) Summary(err error) (tool string, outcome Outcome, took time.Duration) {
+	e := c.entry(access.Principal{}, err)
+	return e.Tool, e.Outcome, e.Duration
+}
+
 func (c *Call) entry(p access.Principal, err error) Entry {
 	e := newEntry(p)
 	e.Tool, e.Objects, e.Duration = c.tool, c.objects, time.Since(c.started)
