@@ -154,9 +154,12 @@ func dataOf(ctx context.Context, box *mailbox.Mailbox, messageID string, part ba
 	return data, err
 }
 
-func (s *Service) asSource(ctx context.Context, p access.Principal, messageID, attachmentID string) (document.Outside, error) {
-	_, file, err := s.find(ctx, p, Fetch{MessageID: messageID, AttachmentID: attachmentID})
-	return file, err
+func (s *Service) asSource(ctx context.Context, p access.Principal, messageID, attachmentID string) (document.Outside, uuid.UUID, error) {
+	box, file, err := s.find(ctx, p, Fetch{MessageID: messageID, AttachmentID: attachmentID})
+	if err != nil {
+		return file, uuid.Nil, err
+	}
+	return file, box.ID, nil
 }
 
 // link names the mailbox by its id, so that it leads nowhere once that is disconnected.

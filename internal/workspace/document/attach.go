@@ -93,7 +93,7 @@ func (e *editor) checkPlacement(to *Placement) (err error) {
 
 func (s *Service) receive(ctx context.Context, p access.Principal, to Placement, upload Upload) (a attachment, stored blob.Blob, err error) {
 	a.Placement = to
-	if a.Name, err = cleanFilename(FieldFile, upload.Name); err != nil {
+	if a.Name, err = CleanFilename(FieldFile, upload.Name); err != nil {
 		return a, stored, err
 	}
 	content := bufio.NewReaderSize(upload.Content, sniffedBytes)

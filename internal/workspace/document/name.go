@@ -48,8 +48,8 @@ func cleanName(field, name string) (string, error) {
 	return name, nil
 }
 
-// cleanFilename is cleanName without the directories that some clients send.
-func cleanFilename(field, name string) (string, error) {
+// CleanFilename returns a name that is safe to store and show, without the directories that some clients send.
+func CleanFilename(field, name string) (string, error) {
 	return cleanName(field, name[strings.LastIndexAny(name, `/\`)+1:])
 }
 

@@ -226,7 +226,7 @@ func (e *editor) place(d *Document, to string) error {
 func (e *editor) renameItem(name string) (Entry, error) {
 	clean := cleanName
 	if e.item.File != nil {
-		clean = cleanFilename
+		clean = CleanFilename
 	}
 	name, err := clean(FieldName, name)
 	if err != nil {

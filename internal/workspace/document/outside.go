@@ -20,8 +20,8 @@ type Outside struct {
 	Data       []byte
 }
 
-// MailFiles returns an attachment of a message that p may read.
-type MailFiles func(ctx context.Context, p access.Principal, messageID, attachmentID string) (Outside, error)
+// MailFiles returns an attachment of a message that p may read, and the id of its mailbox.
+type MailFiles func(ctx context.Context, p access.Principal, messageID, attachmentID string) (Outside, uuid.UUID, error)
 
 // TakeFromMail lets a Source name an attachment. Call it before serving.
 func (s *Service) TakeFromMail(mail MailFiles) { s.mail = mail }
@@ -30,8 +30,8 @@ func (s *Service) fromMail(ctx context.Context, p access.Principal, source Sourc
 	if s.mail == nil {
 		return Upload{}, fault.New(fault.NotFound, "There is no such message.").On(FieldFile)
 	}
-	file, err := s.mail(ctx, p, source.MessageID, source.AttachmentID)
-	return Upload{Name: cmp.Or(source.Filename, file.Name), Type: cmp.Or(source.Type, file.Type), Content: bytes.NewReader(file.Data)}, err
+	file, mailbox, err := s.mail(ctx, p, source.MessageID, source.AttachmentID)
+	return Upload{Name: cmp.Or(source.Filename, file.Name), Type: cmp.Or(source.Type, file.Type), Content: bytes.NewReader(file.Data), Mailbox: mailbox}, err
 }
 
 // Keeper returns the file behind a key that its feature gave to LinkOutside. It authorises p, and audits the download.
@@ -55,7 +55,12 @@ func (s *Service) downloadOutside(ctx context.Context, p access.Principal, place
 	if err != nil {
 		return Opened{}, err
 	}
-	sum := sha256.Sum256(file.Data)
-	described := &File{Name: file.Name, Type: file.Type, Size: int64(len(file.Data)), SHA256: sum[:]}
-	return Opened{Located{Item: Item{File: described}}, bytes.NewReader(file.Data)}, nil
+	return file.Open(), nil
+}
+
+// Open returns the file as a stored one is downloaded.
+func (o Outside) Open() Opened {
+	sum := sha256.Sum256(o.Data)
+	described := &File{Name: o.Name, Type: o.Type, Size: int64(len(o.Data)), SHA256: sum[:]}
+	return Opened{Located{Item: Item{File: described}}, bytes.NewReader(o.Data)}
 }

@@ -6,6 +6,8 @@ import (
 	"io"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/postern-mcp/postern/internal/base/blob"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
@@ -27,6 +29,8 @@ type Source struct {
 type Upload struct {
 	Name, Type string
 	Content    io.Reader
+	// Mailbox and Original say where Resolve found it: in that mailbox, or as that stored file.
+	Mailbox, Original uuid.UUID
 }
 
 const sourceForms = `file as {"filename","data_base64"}, {"filename","text"}, {"file":"file:<id>"} to copy one, or {"message_id","attachment_id"} from a mail.`
@@ -63,7 +67,7 @@ func (s *Service) copyOf(ctx context.Context, p access.Principal, source Source)
 	if source.Filename == "" {
 		source.Filename = original.File.Name
 	}
-	return Upload{Name: source.Filename, Type: original.File.Type, Content: original.Content}, nil
+	return Upload{Name: source.Filename, Type: original.File.Type, Content: original.Content, Original: named.ID}, nil
 }
 
 func parseFile(reference string) (ref.Ref, error) {
