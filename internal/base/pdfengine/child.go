@@ -77,6 +77,9 @@ func (c *child) start(cacheDir string) (wait func() error, err error) {
 	c.process, c.requests, c.responses = cmd.Process, gob.NewEncoder(stdin), gob.NewDecoder(stdout)
 	return func() error {
 		_ = cmd.Wait() // the state below says the same
+		if cmd.ProcessState.ExitCode() == exitTooLarge {
+			return ErrTooLarge
+		}
 		complaint, _, _ := strings.Cut(stderr.String(), "\n")
 		return fmt.Errorf("the PDF engine ended (%s): %s", cmd.ProcessState, complaint)
 	}, nil

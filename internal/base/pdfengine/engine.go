@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"runtime/debug"
+	"slices"
 	"syscall"
 
 	"github.com/klippa-app/go-pdfium"
@@ -15,6 +16,9 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 	"github.com/tetratelabs/wazero/experimental"
+
+	"github.com/postern-mcp/postern/internal/base/pdfengine/acroform"
+	"github.com/postern-mcp/postern/internal/base/pdfengine/typeset"
 )
 
 // engine is PDFium within a child. It works on one request at a time.
@@ -26,7 +30,9 @@ type engine struct {
 // document is an open PDF, in an instance of PDFium that is its alone.
 type document struct {
 	pdfium.Pdfium
-	ref references.FPDF_DOCUMENT
+	ref     references.FPDF_DOCUMENT
+	pages   int
+	printed map[int][]acroform.Phrase // of the pages that have been read
 }
 
 func newEngine(cacheDir string) (*engine, error) {
@@ -53,6 +59,11 @@ func newEngine(cacheDir string) (*engine, error) {
 
 // answer fails only for what is not the file's fault.
 func (e *engine) answer(req request) (response, error) {
+	defer guardHeap(req.Memory)()
+	fonts, err := typeset.Open(req.Fonts)
+	if err != nil {
+		return response{}, err
+	}
 	space, err := syscall.Mmap(-1, 0, req.Memory, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_PRIVATE|syscall.MAP_ANON)
 	if err != nil {
 		return response{}, err
@@ -62,29 +73,57 @@ func (e *engine) answer(req request) (response, error) {
 	if err != nil {
 		return response{}, err
 	}
-	res, err := run(instance, req)
+	res, err := run(instance, req, fonts)
 	switch {
 	case e.memory.exhausted: // even with no error, for PDFium leaves out what it has no room for
-		res = response{Failure: tooLarge}
+		err = ErrTooLarge
 	case errors.Is(err, pdfiumerrors.ErrPassword), errors.Is(err, pdfiumerrors.ErrSecurity):
-		res = response{Failure: encrypted}
-	case err != nil:
-		res = response{Failure: corrupt}
+		err = ErrEncrypted
+	case !slices.Contains(failures, err):
+		err = ErrCorrupt
+	}
+	if err != nil {
+		res = response{Failure: failure(slices.Index(failures, err))}
 	}
 	// Kill drops the instance without running more of it, which after a crash would be unsound.
-	return res, errors.Join(instance.Kill(), syscall.Munmap(space))
+	return res, errors.Join(instance.Kill(), syscall.Munmap(space), fonts.Close())
 }
 
-func run(instance pdfium.Pdfium, req request) (res response, err error) {
-	opened, err := instance.OpenDocument(&requests.OpenDocument{File: &req.PDF})
-	if err != nil {
-		return res, err
+func run(instance pdfium.Pdfium, req request, fonts *typeset.Library) (res response, err error) {
+	defer func() {
+		if recover() != nil {
+			err = ErrCorrupt
+		}
+	}()
+	if req.Edit != nil {
+		if res.Edited, req.PDF, err = req.Edit.apply(req.PDF, fonts); req.PDF == nil {
+			return res, err
+		}
 	}
-	doc := document{instance, opened.Document}
-	if req.Text != nil {
+	doc, err := open(instance, req.PDF)
+	switch {
+	case err != nil:
+	case req.Text != nil:
 		res.Text, err = doc.text(*req.Text)
+	case req.Inspect:
+		res.Inspection, err = doc.inspect(req.PDF, fonts)
+	}
+	if err == nil {
+		res.Sight, err = doc.look(req.View)
 	}
 	return res, err
+}
+
+func open(instance pdfium.Pdfium, pdf []byte) (document, error) {
+	opened, err := instance.OpenDocument(&requests.OpenDocument{File: &pdf})
+	if err != nil {
+		return document{}, err
+	}
+	count, err := instance.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
+	if err != nil {
+		return document{}, err
+	}
+	return document{instance, opened.Document, count.PageCount, map[int][]acroform.Phrase{}}, nil
 }
 
 // memory is all that an instance can address. It is mapped outside Go's heap, so that it grows

@@ -1,4 +1,4 @@
-// Package pdfengine runs PDFium, compiled to WebAssembly, in child processes of this binary.
+// Package pdfengine runs PDFium, compiled to WebAssembly, and pdfcpu in child processes of this binary.
 //
 // Compiled WebAssembly cannot be pre-empted, so in the server one slow page would hold up the
 // garbage collector, and with it every request. A child can be killed. Within it, each request
@@ -23,6 +23,13 @@ var (
 	ErrEncrypted = errors.New("the PDF needs a password")
 	ErrTooLarge  = errors.New("the PDF needs too much memory")
 	ErrTooSlow   = errors.New("the PDF takes too long")
+
+	// Only Inspect gives these.
+	ErrNotPDF           = errors.New("the file is not a PDF")
+	ErrTruncated        = errors.New("the PDF is cut short")
+	ErrTooManyPages     = errors.New("the PDF has too many pages")
+	ErrOnlyXFA          = errors.New("the PDF is an XFA form and nothing else")
+	ErrSignedAndDamaged = errors.New("the PDF is damaged, and a repair would break its signature")
 )
 
 var errClosed = errors.New("the PDF engine is closed")
@@ -33,7 +40,8 @@ const maxChildren = 2
 type Pool struct {
 	deadline time.Duration // for one request, from the moment that a child is ready for it
 	maxIdle  time.Duration
-	memory   int    // bytes that PDFium may use for one request
+	memory   int // bytes that PDFium may use for one request, and as many for pdfcpu
+	fonts    []string
 	cacheDir string // for the compiled module; empty for none
 
 	slots    chan struct{}
@@ -45,9 +53,9 @@ type Pool struct {
 	idle []*child // the last was used last, so that light use keeps only one alive
 }
 
-// New returns a pool that has started nothing yet.
-func New() *Pool {
-	p := &Pool{deadline: 30 * time.Second, maxIdle: time.Minute, memory: 512 << 20, slots: make(chan struct{}, maxChildren)}
+// New returns a pool that has started nothing yet. fonts are the absolute paths of files with glyphs that the built-in fonts lack.
+func New(fonts ...string) *Pool {
+	p := &Pool{fonts: fonts, deadline: 30 * time.Second, maxIdle: time.Minute, memory: 512 << 20, slots: make(chan struct{}, maxChildren)}
 	p.lifetime, p.end = context.WithCancelCause(context.Background())
 	if dir, err := os.UserCacheDir(); err == nil {
 		p.cacheDir = filepath.Join(dir, "postern", "pdfengine")
@@ -75,7 +83,7 @@ func (p *Pool) do(ctx context.Context, req request) (response, error) {
 	if err != nil {
 		return response{}, err
 	}
-	req.Memory = p.memory
+	req.Memory, req.Fonts = p.memory, p.fonts
 	res, err := c.exchange(ctx, req, p.deadline)
 	if err != nil {
 		return response{}, err

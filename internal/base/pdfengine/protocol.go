@@ -4,31 +4,31 @@ package pdfengine
 // is ready with an empty response, then answers each request with one response. It keeps nothing
 // between requests, so any child can take any of them.
 //
-// An operation is a field of request, a field of response and a branch in run.
+// An operation is a field of request, a field of response and a step in run.
 
 type request struct {
 	PDF    []byte
 	Memory int
+	Fonts  []string
 
-	Text *textRequest
+	Edit    *Edit
+	Inspect bool
+	Text    *textRequest
+	View    View
 }
 
 type response struct {
 	Failure failure
 
-	Text Text
+	Edited     Edited
+	Inspection Inspection
+	Text       Text
+	Sight      Sight
 }
 
-// failure carries one of the errors that are a file's fault across the pipe.
+// failure carries one of the errors that are a file's fault across the pipe, as its place in failures.
 type failure int
 
-const (
-	none failure = iota
-	corrupt
-	encrypted
-	tooLarge
-)
-
-var failures = [...]error{none: nil, corrupt: ErrCorrupt, encrypted: ErrEncrypted, tooLarge: ErrTooLarge}
+var failures = []error{nil, ErrCorrupt, ErrEncrypted, ErrTooLarge, ErrTooManyPages, ErrOnlyXFA, ErrSignedAndDamaged}
 
 func (f failure) err() error { return failures[f] }

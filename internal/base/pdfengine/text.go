@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/klippa-app/go-pdfium/enums"
 	pdfiumerrors "github.com/klippa-app/go-pdfium/errors"
@@ -29,18 +28,14 @@ func (p *Pool) Text(ctx context.Context, pdf []byte, limit int) (Text, error) {
 }
 
 func (d document) text(req textRequest) (Text, error) {
-	count, err := d.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: d.ref})
-	if err != nil {
-		return Text{}, err
-	}
 	form, err := d.form()
 	if err != nil {
 		return Text{}, err
 	}
 	var text Text
 	room := req.Limit
-	for index := range count.PageCount {
-		page, err := d.pageText(form, requests.Page{ByIndex: &requests.PageByIndex{Document: d.ref, Index: index}})
+	for index := range d.pages {
+		page, err := d.pageText(form, d.page(index+1))
 		if errors.Is(err, pdfiumerrors.ErrPage) {
 			text.Partial = true
 		} else if err != nil {
@@ -62,7 +57,11 @@ func (d document) text(req textRequest) (Text, error) {
 var hyphenMarks = strings.NewReplacer("\ufffe", "", "\x02", "")
 
 func (d document) pageText(form references.FPDF_FORMHANDLE, page requests.Page) (string, error) {
-	lines, err := d.printedLines(page)
+	var lines []string
+	err := d.withText(page, func(loaded references.FPDF_TEXTPAGE, text string) (err error) {
+		lines, err = d.printedLines(page, loaded, text)
+		return err
+	})
 	if err != nil {
 		return "", err
 	}
@@ -70,21 +69,26 @@ func (d document) pageText(form references.FPDF_FORMHANDLE, page requests.Page) 
 	return hyphenMarks.Replace(strings.Join(append(lines, filled...), "\n")), err
 }
 
-func (d document) printedLines(page requests.Page) (lines []string, err error) {
+// withText calls use with all of a page's text, if it has any.
+func (d document) withText(page requests.Page, use func(loaded references.FPDF_TEXTPAGE, text string) error) error {
 	loaded, err := d.FPDFText_LoadPage(&requests.FPDFText_LoadPage{Page: page})
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer d.FPDFText_ClosePage(&requests.FPDFText_ClosePage{TextPage: loaded.TextPage}) //nolint:errcheck // it only frees memory
 	chars, err := d.FPDFText_CountChars(&requests.FPDFText_CountChars{TextPage: loaded.TextPage})
 	if err != nil || chars.Count <= 0 {
-		return nil, err
+		return err
 	}
 	all, err := d.FPDFText_GetText(&requests.FPDFText_GetText{TextPage: loaded.TextPage, Count: chars.Count})
 	if err != nil {
-		return nil, err
+		return err
 	}
-	lines = strings.Split(strings.TrimSuffix(all.Text, "\x00"), lineBreak)
+	return use(loaded.TextPage, strings.TrimSuffix(all.Text, "\x00"))
+}
+
+func (d document) printedLines(page requests.Page, loaded references.FPDF_TEXTPAGE, text string) ([]string, error) {
+	lines := strings.Split(text, lineBreak)
 	rotation, err := d.FPDFPage_GetRotation(&requests.FPDFPage_GetRotation{Page: page})
 	if err != nil || rotation.PageRotation != enums.FPDF_PAGE_ROTATION_NONE || len(lines) > maxOrderedLines {
 		return lines, err
@@ -92,8 +96,8 @@ func (d document) printedLines(page requests.Page) (lines []string, err error) {
 	boxes := make([]box, len(lines))
 	offset := 0
 	for i, line := range lines {
-		length := len(utf16.Encode([]rune(line)))
-		if boxes[i], err = d.bounds(loaded.TextPage, offset, length); err != nil {
+		length := units(line)
+		if boxes[i], err = d.bounds(loaded, offset, length); err != nil {
 			return nil, err
 		}
 		offset += length + len(lineBreak)

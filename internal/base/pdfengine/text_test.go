@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
@@ -103,18 +102,9 @@ func TestAFileThatCannotBeReadSaysWhy(t *testing.T) {
 	}
 }
 
-// POSTERN_TEST_PDFS names a directory of real PDFs that need no password.
 func TestRealFiles(t *testing.T) {
 	t.Parallel()
-	dir := os.Getenv("POSTERN_TEST_PDFS")
-	if dir == "" {
-		t.Skip("POSTERN_TEST_PDFS is not set")
-	}
-	paths, _ := filepath.Glob(filepath.Join(dir, "*.pdf"))
-	if len(paths) == 0 {
-		t.Fatalf("no PDFs in %s", dir)
-	}
-	for _, path := range paths {
+	for _, path := range corpus(t) {
 		pdf, err := os.ReadFile(path)
 		if err != nil {
 			t.Fatal(err)

@@ -41,12 +41,18 @@ func At(x, y int, text string) string {
 type File struct {
 	Pages   []Page
 	Trailer string // further entries of the trailer
+	Catalog string // of the catalogue
+	Form    string // and of the form
+	// Objects are numbered from 4. Fields are references to those that are fields.
+	Objects []string
+	Fields  string
 }
 
 // Page is a letter-sized page.
 type Page struct {
 	Content     string   // operators
 	Annotations []string // the entries of each one's dictionary
+	Widgets     string   // references to further annotations, among the file's Objects
 	Entries     string   // further entries of the page's dictionary
 }
 
@@ -58,19 +64,20 @@ func (f File) Bytes() []byte {
 		return fmt.Sprintf("%d 0 R ", len(objects))
 	}
 	font := add("<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica /Encoding /WinAnsiEncoding >>")
+	objects = append(objects, f.Objects...)
 	var pages, fields strings.Builder
 	for _, page := range f.Pages {
 		var annotations strings.Builder
 		for _, entries := range page.Annotations {
-			annotations.WriteString(add("<< /Type /Annot /Rect [72 72 272 92] %s >>", entries))
+			annotations.WriteString(add("<< /Type /Annot %s >>", withDefault(entries, "/Rect", "[72 72 272 92]")))
 		}
 		fields.WriteString(annotations.String())
 		stream := deflate(page.Content)
 		content := add("<< /Filter /FlateDecode /Length %d >>\nstream\n%s\nendstream", len(stream), stream)
-		pages.WriteString(add("<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F %s>> >> /Contents %s/Annots [%s] %s >>",
-			font, content, &annotations, page.Entries))
+		pages.WriteString(add("<< /Type /Page /Parent 2 0 R /Resources << /Font << /F %s>> >> /Contents %s/Annots [%s%s] %s >>",
+			font, content, &annotations, page.Widgets, withDefault(page.Entries, "/MediaBox", "[0 0 612 792]")))
 	}
-	objects[0] = fmt.Sprintf("<< /Type /Catalog /Pages 2 0 R /AcroForm << /Fields [%s] >> >>", &fields)
+	objects[0] = fmt.Sprintf("<< /Type /Catalog /Pages 2 0 R /AcroForm << /Fields [%s%s] %s >> %s >>", &fields, f.Fields, f.Form, f.Catalog)
 	objects[1] = fmt.Sprintf("<< /Type /Pages /Count %d /Kids [%s] >>", len(f.Pages), &pages)
 
 	out := []byte("%PDF-1.7\n")
@@ -80,6 +87,18 @@ func (f File) Bytes() []byte {
 		out = fmt.Appendf(out, "%d 0 obj\n%s\nendobj\n", i+1, object)
 	}
 	return fmt.Appendf(out, "%strailer\n<< /Size %d /Root 1 0 R %s >>\nstartxref\n%d\n%%%%EOF\n", table, len(objects)+1, f.Trailer, len(out))
+}
+
+func withDefault(entries, key, value string) string {
+	if strings.Contains(entries, key+" ") {
+		return entries
+	}
+	return key + " " + value + " " + entries
+}
+
+// Stream returns a stream object, with further entries in its dictionary.
+func Stream(entries, content string) string {
+	return fmt.Sprintf("<< %s /Length %d >>\nstream\n%s\nendstream", entries, len(content), content)
 }
 
 func deflate(content string) []byte {
