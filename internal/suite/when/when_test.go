@@ -62,3 +62,10 @@ func TestZoneTakesOnlyNamesThatMeanTheSameEverywhere(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryOfferedZoneIsKnown(t *testing.T) {
+	t.Parallel()
+	for _, name := range when.ZoneNames() {
+		zone(t, name)
+	}
+}

@@ -1,6 +1,7 @@
 package when
 
 import (
+	_ "embed" // the names of the zones
 	"regexp"
 	"strings"
 	"sync"
@@ -33,3 +34,9 @@ func Zone(field, name string) (*time.Location, error) {
 	return nil, fault.New(fault.ValueInvalid, "%s: %.60q is not a known time zone.", field, name).On(field).
 		Expecting("an IANA name, such as Europe/Berlin, America/New_York or UTC.")
 }
+
+//go:embed zones.txt
+var zoneNames string
+
+// ZoneNames returns the zones to choose among: UTC, and those of the IANA database's zone.tab. Zone takes older names too.
+func ZoneNames() []string { return strings.Fields(zoneNames) }

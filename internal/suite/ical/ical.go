@@ -1,0 +1,36 @@
+// Package ical reads the iCalendar files that calendars export, and writes the feeds that they subscribe to (RFC 5545).
+package ical
+
+import (
+	"time"
+
+	"github.com/postern-mcp/postern/internal/suite/recur"
+)
+
+// Event is a VEVENT, with everything that shares its UID.
+type Event struct {
+	UID                               string
+	Title, Description, Location, URL string
+	// Start is in the zone that a series keeps to. An all-day event runs from one midnight in UTC to another.
+	Start, End time.Time
+	AllDay     bool
+	// Free marks an event that leaves its time available.
+	Free      bool
+	Cancelled bool
+
+	Series recur.Series
+	// Skipped are the dates of Series that do not take place as its rule says.
+	Skipped []time.Time
+	// Exceptions take the place of skipped dates, or add to the series.
+	Exceptions []Event
+	// Replaces is the skipped date that an exception stands for, or zero.
+	Replaces time.Time
+
+	// Calendar is the name of the calendar that a read event came from.
+	Calendar string
+	// Modified and Sequence tell a subscriber that a written event has changed.
+	Modified time.Time
+	Sequence int
+}
+
+func (e Event) start() recur.Start { return recur.Start{Time: e.Start, AllDay: e.AllDay} }
