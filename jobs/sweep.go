@@ -9,6 +9,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/triage"
+	"github.com/postern-mcp/postern/internal/suite/calendar"
 	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/idempotency"
@@ -45,6 +46,7 @@ func newSweeper(c Config) *sweeper {
 	return &sweeper{sweeps: map[string]func(context.Context) error{
 		"activity":         func(ctx context.Context) error { return audit.Sweep(ctx, c.DB) },
 		"approvals":        func(ctx context.Context) error { return approval.Sweep(ctx, c.DB) },
+		"cancelled events": func(ctx context.Context) error { return calendar.Sweep(ctx, c.DB) },
 		"trash":            c.Records.PurgeTrash,
 		"drives":           c.Documents.Sweep,
 		"record indexes":   c.Records.IndexLarge,

@@ -8,5 +8,6 @@ func (s *Server) DemoServices() demo.Services {
 		Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Documents: s.Documents, Memory: s.Memory, Webhooks: s.Webhooks,
 		Mailboxes: s.Mailboxes,
 		Chat:      s.Chat, Tasks: s.Tasks, Teams: s.Teams,
+		Calendars: s.Calendars, Calls: s.Calls, Profiles: s.Profiles,
 	}
 }

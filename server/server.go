@@ -15,9 +15,12 @@ import (
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/triage"
 	"github.com/postern-mcp/postern/internal/mail/watch"
+	"github.com/postern-mcp/postern/internal/suite/calendar"
+	"github.com/postern-mcp/postern/internal/suite/call"
 	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/suite/drive"
 	"github.com/postern-mcp/postern/internal/suite/people"
+	"github.com/postern-mcp/postern/internal/suite/profile"
 	"github.com/postern-mcp/postern/internal/suite/task"
 	"github.com/postern-mcp/postern/internal/suite/team"
 	"github.com/postern-mcp/postern/internal/tenant/access"
@@ -71,6 +74,9 @@ type Server struct {
 	Memory      *memory.Service
 	Documents   *document.Service
 	Chat        *chat.Service
+	Calendars   *calendar.Service
+	Calls       *call.Service
+	Profiles    *profile.Service
 	Tasks       *task.Service
 	Teams       *team.Service
 	Mailboxes   *mailbox.Service
@@ -111,12 +117,15 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.openWatches()
 	s.Memory = memory.New(s.DB, s.Records)
 	s.Chat = chat.New(s.DB)
+	s.Profiles = profile.New(s.DB)
+	s.Calendars = calendar.New(s.DB, s.Config.Secret)
+	s.Calls = call.New(s.DB, s.Calendars, s.Records)
 	s.Tasks = task.New(s.DB)
 	s.Teams = team.New(s.DB)
 	s.Webhooks = s.newWebhooks()
 	s.Accounts = account.New(s.DB, account.Config{
 		Furnish: furnish, OpenSignUp: config.OpenSignUp, NoPasswords: config.OIDCOnly, Mail: config.Mailer != nil, PasswordCost: config.PasswordCost,
-		Holdings: []account.Holding{s.Approvals, s.Webhooks, s.Mailboxes},
+		Holdings: []account.Holding{s.Approvals, calendar.Feeds{}, s.Webhooks, s.Mailboxes},
 	})
 	s.Lookup = lookup.New(s.Records, s.Documents, s.Accounts, s.Memory)
 	s.Transfer = transfer.New(s.DB, s.Records)
@@ -172,7 +181,7 @@ func (s *Server) registerTools() (err error) {
 	s.Tools, err = tool.NewRegistry(tools.All(tools.Services{
 		Records: s.Records, Documents: s.Documents, Lookup: s.Lookup, Webhooks: s.Webhooks, Memory: s.Memory,
 		Tasks: s.Tasks, Teams: s.Teams, Users: people.New(s.DB), Drive: drive.New(s.Records, s.Documents),
-		Chat:  s.Chat,
+		Chat: s.Chat, Calendars: s.Calendars, Calls: s.Calls,
 		Inbox: s.Inbox, Triage: s.Triage,
 		Mailboxes: s.Mailboxes, Watches: s.Watches,
 	})...)

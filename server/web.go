@@ -13,6 +13,7 @@ func (s *Server) mountWeb(e *echo.Echo) error {
 		Accounts: s.Accounts, Credentials: s.Credentials, Records: s.Records, Documents: s.Documents, Memory: s.Memory, Transfer: s.Transfer, Tools: s.Tools,
 		Policies: s.Policies, MCP: s.endpoint, RateLimit: s.Config.OAuthRateLimit,
 		Approvals: s.Approvals, Webhooks: s.Webhooks, Chat: s.Chat, Tasks: s.Tasks, Teams: s.Teams,
+		Calendars: s.Calendars, Calls: s.Calls, Profiles: s.Profiles,
 		Mailboxes: s.Mailboxes, Watches: s.Watches,
 	}
 	return pages.Mount(e)

@@ -21,11 +21,11 @@ func navTo(ctx context.Context, label, page string, icon Glyph) NavLink {
 func workLinks(ctx context.Context) (links []NavLink) {
 	links = append(links, navTo(ctx, "Tasks", "tasks", iconTasks))
 
-	// calendar
+	links = append(links, navTo(ctx, "Calendar", "calendar", iconCalendar))
 
 	links = append(links, navTo(ctx, "Chat", "chat", iconChat))
 
-	// calls
+	links = append(links, navTo(ctx, "Calls", "calls", iconPhone))
 
 	links = append(links, navTo(ctx, "Teams", "teams", iconTeams))
 	return links

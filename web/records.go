@@ -60,7 +60,11 @@ func (h *Handler) recordPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.render(c, http.StatusOK, views.Record(r, backlinks, drive, remembered, history))
+	calls, err := h.latestCalls(c, r)
+	if err != nil {
+		return err
+	}
+	return h.render(c, http.StatusOK, views.Record(r, backlinks, drive, remembered, history, calls))
 }
 
 // backlinks returns the records that link to target, for each relation that has any.

@@ -31,6 +31,7 @@ func (h *Handler) routes(e *echo.Echo) {
 	}
 	h.ssoRoutes(e)
 	e.GET(DownloadPath(":token"), h.followLink, anyone...)
+	e.GET(feedPath(":token"), h.serveFeed, h.browser)
 	if h.Accounts.OpenSignUp() {
 		e.GET("/sign-up", h.signUpPage, anyone...)
 		e.POST("/sign-up", h.signUp, anyone...)
@@ -61,6 +62,9 @@ func (h *Handler) workspaceRoutes(g *echo.Group) {
 	h.memoryRoutes(g)
 	h.taskRoutes(g)
 	h.chatRoutes(g)
+	h.calendarRoutes(g)
+	h.callRoutes(g)
+	h.profileRoutes(g)
 	h.teamRoutes(g)
 	h.memberRoutes(g)
 	h.roleRoutes(g)

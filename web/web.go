@@ -17,7 +17,10 @@ import (
 	"github.com/postern-mcp/postern/internal/base/sso"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/watch"
+	"github.com/postern-mcp/postern/internal/suite/calendar"
+	"github.com/postern-mcp/postern/internal/suite/call"
 	"github.com/postern-mcp/postern/internal/suite/chat"
+	"github.com/postern-mcp/postern/internal/suite/profile"
 	"github.com/postern-mcp/postern/internal/suite/task"
 	"github.com/postern-mcp/postern/internal/suite/team"
 	"github.com/postern-mcp/postern/internal/tenant/account"
@@ -53,6 +56,9 @@ type Handler struct {
 	Mailboxes   *mailbox.Service
 	Watches     *watch.Service
 	Chat        *chat.Service
+	Calendars   *calendar.Service
+	Calls       *call.Service
+	Profiles    *profile.Service
 	Tasks       *task.Service
 	Teams       *team.Service
 	Transfer    *transfer.Service

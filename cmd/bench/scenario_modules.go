@@ -19,7 +19,8 @@ const moduleMembers = 200
 var modules = []module{
 	tasksModule,
 
-	// calendar
+	calendarModule,
+	callsModule,
 
 	chatModule,
 
@@ -59,6 +60,8 @@ type filled struct {
 	rows int
 	// members has the owner first. The others are called "Member 1" and so on, at member1@acme.example.
 	members []uuid.UUID
+	// called is the id of the record that has calls on it.
+	called string
 	// counted is a second Postern, behind counter.
 	counted *process
 	counter *tripCounter

@@ -9,7 +9,10 @@ import (
 	"strings"
 
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
+	"github.com/postern-mcp/postern/internal/suite/calendar"
+	calls "github.com/postern-mcp/postern/internal/suite/call"
 	"github.com/postern-mcp/postern/internal/suite/chat"
+	"github.com/postern-mcp/postern/internal/suite/profile"
 	"github.com/postern-mcp/postern/internal/suite/task"
 	"github.com/postern-mcp/postern/internal/suite/team"
 	"github.com/postern-mcp/postern/internal/tenant/access"
@@ -33,6 +36,9 @@ type Services struct {
 	Memory      *memory.Service
 	Mailboxes   *mailbox.Service
 	Chat        *chat.Service
+	Calendars   *calendar.Service
+	Calls       *calls.Service
+	Profiles    *profile.Service
 	Tasks       *task.Service
 	Teams       *team.Service
 }
@@ -61,7 +67,7 @@ func Seed(ctx context.Context, services Services) ([]Workspace, error) {
 		s := &seeder{Services: services, firm: firm, made: Workspace{Slug: firm.slug}}
 		for _, step := range []func(context.Context) error{
 			s.addTeam, s.addCustomers, s.addProjects, s.addDocuments, s.addMemory, s.addAutomation, s.addMishap,
-			s.addChat, s.addTasks, s.addTeams,
+			s.addChat, s.addTasks, s.addTeams, s.addCalendar, s.addCalls,
 		} {
 			if err := step(ctx); err != nil {
 				return nil, fmt.Errorf("make the sample workspace %s: %w", firm.slug, err)

@@ -9,6 +9,8 @@ import (
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/triage"
 	"github.com/postern-mcp/postern/internal/mail/watch"
+	"github.com/postern-mcp/postern/internal/suite/calendar"
+	"github.com/postern-mcp/postern/internal/suite/call"
 	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/suite/drive"
 	"github.com/postern-mcp/postern/internal/suite/people"
@@ -32,6 +34,8 @@ type Services struct {
 	Mailboxes *mailbox.Service
 	Watches   *watch.Service
 	Chat      *chat.Service
+	Calendars *calendar.Service
+	Calls     *call.Service
 	Tasks     *task.Service
 	Teams     *team.Service
 	Users     *people.Service
@@ -45,9 +49,11 @@ func All(s Services) []tool.Tool {
 	return slices.Concat(
 		workspaceTools(s),
 		taskTools(s.Tasks),
+		calendarTools(s.Calendars),
 		driveTools(s.Drive),
 		chatTools(s.Chat),
 		mailTools(s.Inbox),
+		callTools(s.Calls),
 		teamTools(s.Teams),
 		userTools(s.Users),
 		mailboxTools(s.Mailboxes),

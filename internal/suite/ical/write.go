@@ -39,7 +39,9 @@ func Write(w io.Writer, name string, events []Event, now time.Time) error {
 }
 
 // zoned reports whether e's times need their zone. All others are written in UTC, which nothing misreads.
-func (e Event) zoned() bool { return e.Series.Rule != "" && !e.AllDay && e.Start.Location() != time.UTC }
+func (e Event) zoned() bool {
+	return e.Series.Rule != "" && !e.AllDay && e.Start.Location() != time.UTC
+}
 
 // addTime adds a time in the form of e's own start.
 func (e Event) addTime(to *ics.VEvent, name ics.ComponentProperty, t time.Time) {

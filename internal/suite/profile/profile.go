@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -37,6 +38,18 @@ func Default() Profile {
 type Clock int
 
 func (c Clock) String() string { return fmt.Sprintf("%02d:%02d", c/60, c%60) }
+
+// Hours puts the working hours in a few words, such as "Mon Tue Thu 09:00-17:00".
+func (p Profile) Hours() string {
+	if len(p.Days) == 0 {
+		return "none"
+	}
+	var text strings.Builder
+	for _, day := range p.Days {
+		text.WriteString(day.String()[:3] + " ")
+	}
+	return text.String() + p.Start.String() + "-" + p.End.String()
+}
 
 // Shift returns the working hours that start on a date, if any do.
 func (p Profile) Shift(date time.Time) (start, end time.Time, ok bool) {

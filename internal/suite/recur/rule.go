@@ -5,7 +5,9 @@
 package recur
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -196,11 +198,18 @@ func check(options *rrule.ROption) error {
 	return nil
 }
 
-// EndingOn returns s with no date after last.
-func (s Series) EndingOn(last time.Time) Series {
-	s.Rule, s.Last = s.Until(last.Format(DateLayout)), last
-	return s
+// Split returns the series before one of its dates, and from that date on.
+func (s Series) Split(date time.Time) (earlier, rest Series) {
+	earlier, rest = s, s
+	earlier.Last, rest.First = date.Add(-when.Day), date
+	earlier.Rule = s.Until(earlier.Last.Format(DateLayout))
+	if count := countPart.FindString(s.Rule); count != "" {
+		rest.Rule = strings.Replace(s.Rule, count, "COUNT="+strconv.Itoa(len(slices.Collect(rest.Dates(date, horizon)))), 1)
+	}
+	return earlier, rest
 }
+
+var countPart = regexp.MustCompile(`COUNT=\+?\d+`)
 
 // Until returns the rule with its COUNT or UNTIL replaced by the given UNTIL.
 func (s Series) Until(value string) string {

@@ -45,13 +45,14 @@ var (
 // Parse reads ISO 8601, to the second. Without an offset the time is in zone: one that
 // its clocks skip is refused, and one that they show twice is the first. A refusal blames field.
 func Parse(field, text string, zone *time.Location) (Moment, error) {
+	given := text
 	text = strings.ToUpper(strings.Replace(strings.TrimSpace(text), " ", "T", 1))
 	refuse := func(format string, args ...any) (Moment, error) {
 		return Moment{}, fault.New(fault.ValueInvalid, field+": "+format, args...).On(field).
 			Expecting("2027-03-15, 2027-03-15T09:30 (in %s) or 2027-03-15T09:30:00+01:00.", zone)
 	}
 	if !isoShape.MatchString(text) {
-		return refuse("%.40q is not a date or time in ISO 8601.", text)
+		return refuse("%.40q is not a date or time in ISO 8601.", given)
 	}
 	read, layout := firstReading(text, wallLayouts)
 	hasOffset := layout == ""

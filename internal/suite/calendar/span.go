@@ -1,0 +1,96 @@
+package calendar
+
+import (
+	"slices"
+	"time"
+
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/suite/when"
+)
+
+// Span is a stretch of time that leaves out its end.
+type Span struct {
+	Start time.Time `json:"start"`
+	End   time.Time `json:"end"`
+}
+
+func (s Span) length() time.Duration { return s.End.Sub(s.Start) }
+
+// meets reports whether other overlaps s, or is a single moment within it.
+func (s Span) meets(other Span) bool {
+	return other.Start.Before(s.End) && (other.End.After(s.Start) || other.Start.Equal(s.Start))
+}
+
+func (s Span) in(zone *time.Location) Span { return Span{s.Start.In(zone), s.End.In(zone)} }
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}
+
+func later(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+// merged returns, in order, the parts of window that any of spans covers. It sorts spans.
+func merged(window Span, spans []Span) (joined []Span) {
+	slices.SortFunc(spans, func(a, b Span) int { return a.Start.Compare(b.Start) })
+	for _, s := range spans {
+		s = Span{later(s.Start, window.Start), earlier(s.End, window.End)}
+		switch last := len(joined) - 1; {
+		case s.length() <= 0:
+		case last >= 0 && !s.Start.After(joined[last].End):
+			joined[last].End = later(joined[last].End, s.End)
+		default:
+			joined = append(joined, s)
+		}
+	}
+	return joined
+}
+
+// gaps returns the parts of window that none of spans covers. It sorts spans.
+func gaps(window Span, spans []Span) (free []Span) {
+	from := window.Start
+	for _, s := range append(merged(window, spans), Span{window.End, window.End}) {
+		if s.Start.After(from) {
+			free = append(free, Span{from, s.Start})
+		}
+		from = s.End
+	}
+	return free
+}
+
+// usualDays is how many days a window covers when its end is left out.
+const usualDays = 7
+
+// readWindow reads the from and to of a question. A date as to includes its day.
+func readWindow(from, to string, usualStart time.Time, zone *time.Location, maxDays int) (Span, error) {
+	window := Span{Start: usualStart.In(zone)}
+	if from != "" {
+		start, err := when.Parse("from", from, zone)
+		if err != nil {
+			return window, err
+		}
+		window.Start = start.Time
+	}
+	window.End = when.At(when.Wall(window.Start).Add(usualDays*when.Day), zone)
+	if to != "" {
+		end, err := when.Parse("to", to, zone)
+		if err != nil {
+			return window, err
+		}
+		window.End = end.End()
+	}
+	switch {
+	case window.length() <= 0:
+		return window, fault.New(fault.ValueInvalid, "to must be after from, which is %s.", when.Format(window.Start, zone)).On("to")
+	case when.Wall(window.End).Sub(when.Wall(window.Start)) > time.Duration(maxDays)*when.Day:
+		return window, fault.New(fault.TooLarge, "from and to may be at most %d days apart.", maxDays).On("to")
+	}
+	return window, nil
+}
