@@ -26,7 +26,7 @@ var chatModule = module{
 		newestMessages("a common word", "chat_search_messages", `{"query":"renewal"}`, `text LIKE '%renewal%'`, 20),
 		newestMessages("a common word in one channel", "chat_search_messages", `{"query":"renewal","channelId":"channel-7"}`, `text LIKE '%renewal%' AND `+inChannel(7), 20),
 		newestMessages("an uncommon word", "chat_search_messages", `{"query":"escrow"}`, `text LIKE '%escrow%'`, 20),
-		newestMessages("a rare word", "chat_search_messages", `{"query":"walrus"}`, `text LIKE '%walrus%'`, 20),
+		newestMessages("a rare word", "chat_search_messages", `{"query":"walrus"}`, `text LIKE '%Walrus%'`, 20),
 		{
 			name: "an old thread", tool: "chat_get_thread_context", arguments: always(fmt.Sprintf(`{"messageId":%q}`, messageID(4))),
 			field: "messages", ids: fmt.Sprintf(`SELECT id FROM chat_messages WHERE workspace_id = $1 AND '%s' IN (id, thread_id) ORDER BY id`, messageID(4)),
@@ -43,7 +43,7 @@ func newestMessages(name, tool, arguments, condition string, limit int) moduleCa
 
 func inChannel(n int) string { return fmt.Sprintf(`channel_id = '%s'`, channelID(n)) }
 
-func channelID(n int) uuid.UUID { return uuid.UUID{0: 0xc0, 15: byte(n % 256)} }
+func channelID(n int) uuid.UUID { return uuid.MustParse(fmt.Sprintf("c%031d", n)) }
 
 // messageID is a UUIDv7 of the nth minute of 2024, as a message's id holds its time.
 func messageID(n int) (id uuid.UUID) {
