@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/pdfengine"
 	"github.com/postern-mcp/postern/jobs"
 	"github.com/postern-mcp/postern/migrations"
 )
@@ -34,7 +35,7 @@ type check struct {
 
 // Examine checks the settings against the things that they name, and changes nothing.
 func Examine(ctx context.Context, config Config, log *slog.Logger) (findings []Finding) {
-	s := &Server{Config: config, Log: log}
+	s := &Server{Config: config, Log: log, pdfs: pdfengine.New()}
 	defer s.Close()
 	examine := func(checks ...check) (sound bool) {
 		sound = true

@@ -118,7 +118,7 @@ func TestForwardedAddressIsBelievedOnlyFromATrustedProxy(t *testing.T) {
 
 		b.Do(request)
 
-		if logged := s.Logs()[before:]; !strings.Contains(logged, " from="+tc.client+"\n") {
+		if logged := s.Logs()[before:]; !strings.Contains(logged, " from="+tc.client+" ") {
 			t.Errorf("%+v: logged %s", tc, logged)
 		}
 	}
