@@ -67,7 +67,7 @@ func TestAMailboxIsItsMembersAlone(t *testing.T) {
 	if got := page.Text(".weight bdi, .weight strong"); got != "<b>VIP</b> +60 needs reply +5" {
 		t.Errorf("the weights are %q", got)
 	}
-	if got := page.Submit("Remove", nil).Text(".weight bdi"); got != "needs reply" {
+	if got := page.Submit("Remove <b>VIP</b>", nil).Text(".weight bdi"); got != "needs reply" {
 		t.Errorf("after removing the first, the weights are %q", got)
 	}
 

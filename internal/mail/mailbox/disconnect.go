@@ -104,8 +104,9 @@ func (s *Service) Disconnect(ctx context.Context, p access.Principal, account st
 
 // HeldBy is for account.Holding. It gives no address, since whoever removes a member may not know them.
 func (s *Service) HeldBy(tx *db.Tx, member uuid.UUID) (held []account.Held, err error) {
-	linked, err := LinkedBy(tx, member)
-	for _, l := range linked {
+	var links []link
+	err = tx.Batch(queueLinks(&links, selectLinks(`member_id = $1`), member))
+	for _, l := range links {
 		held = append(held, account.Held{Kind: "Mailbox", Name: "An account at " + l.Address[strings.LastIndex(l.Address, "@")+1:]})
 	}
 	return held, err

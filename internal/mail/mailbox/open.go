@@ -61,26 +61,6 @@ func (s *Service) OpenForJob(ctx context.Context, workspace, id uuid.UUID) (*Mai
 	return s.openAmong(links, id)
 }
 
-// OpenAll returns each of p's mailboxes that can be opened, in the order of linking. There is at least one.
-func (s *Service) OpenAll(ctx context.Context, p access.Principal, scope access.Scope) ([]*Mailbox, error) {
-	links, err := s.linksOf(ctx, p, scope)
-	if err != nil {
-		return nil, err
-	}
-	var open []*Mailbox
-	err = ErrNotConnected
-	for _, l := range slices.Backward(links) {
-		var m *Mailbox
-		if m, err = s.open(l, links); err == nil {
-			open = slices.Insert(open, 0, m)
-		}
-	}
-	if len(open) == 0 {
-		return nil, err
-	}
-	return open, nil
-}
-
 // Find lets an id find its own mailbox: it calls try on each of p's in turn, until one does not answer
 // NOT_FOUND. With an account, it tries only that. If the id may be in a mailbox that could not be asked, the error says why.
 func Find[T any](ctx context.Context, s *Service, p access.Principal, scope access.Scope, account string, try func(*Mailbox) (T, error)) (found T, err error) {

@@ -3,7 +3,6 @@ package mailbox
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -139,19 +138,4 @@ func SetWatched(tx *db.Tx, id uuid.UUID, watched bool) error {
 		return ErrNotConnected
 	}
 	return result.Error
-}
-
-// Linked is the id, address and stored state of a mailbox.
-type Linked struct {
-	ID      uuid.UUID
-	Address string
-	State   State
-}
-
-// LinkedBy returns a member's mailboxes inside a tenant's transaction. The caller authorises.
-func LinkedBy(tx *db.Tx, member uuid.UUID) (linked []Linked, err error) {
-	if err := tx.Raw(`SELECT id, address, state FROM mailboxes WHERE member_id = ? ORDER BY linked_at, id`, member).Scan(&linked).Error; err != nil {
-		return nil, fmt.Errorf("list a member's mailboxes: %w", err)
-	}
-	return linked, nil
 }
