@@ -14,12 +14,12 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/pdfengine/pdftest"
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
-	"github.com/postern-mcp/postern/internal/mail/inbox/inboxtest"
 	"github.com/postern-mcp/postern/internal/mail/letter"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/mcp/mcptest"
+	"github.com/postern-mcp/postern/server/servertest/inboxtest"
 	"github.com/postern-mcp/postern/web/webtest"
 )
 

@@ -54,7 +54,8 @@ func (s *Service) list(ctx context.Context, p access.Principal, search Search, q
 	for i := range ids {
 		ids[i] = stretch.Items[i].ID
 	}
-	listing, used := Listing{Origin: ListOrigin(box)}, 0
+	listing := Listing{Origin: ListOrigin(box)}
+	var used int
 	listing.Messages, used, err = Fill(ids, &listing.Rest, func(ids []string) ([]Got[Summary], error) { return s.Summaries(ctx, box, ids) })
 	if next, more := stretch.After(used); more && err == nil {
 		err = listing.Continue(request, next)

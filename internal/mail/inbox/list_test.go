@@ -10,10 +10,10 @@ import (
 	"github.com/postern-mcp/postern/internal/base/pdfengine"
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
 	"github.com/postern-mcp/postern/internal/mail/inbox"
-	"github.com/postern-mcp/postern/internal/mail/inbox/inboxtest"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/server"
+	"github.com/postern-mcp/postern/server/servertest/inboxtest"
 )
 
 func TestMain(m *testing.M) {

@@ -13,9 +13,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
-	"github.com/postern-mcp/postern/internal/mail/inbox/inboxtest"
 	"github.com/postern-mcp/postern/internal/mail/letter"
 	"github.com/postern-mcp/postern/server"
+	"github.com/postern-mcp/postern/server/servertest/inboxtest"
 )
 
 // startRoomy is for tests that read more than a minute's quota.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
-	"github.com/postern-mcp/postern/internal/mail/inbox/inboxtest"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/server"
+	"github.com/postern-mcp/postern/server/servertest/inboxtest"
 )
 
 func TestMain(m *testing.M) { dbtest.Main(m) }
@@ -33,7 +33,7 @@ func check(t *testing.T, err error) {
 func TestRankingNeedsNobodysLabels(t *testing.T) {
 	t.Parallel()
 	d := inboxtest.Start(t)
-	read, daysAgo := []string{"INBOX"}, func(n time.Duration) time.Time { return d.Server.Now().Add(-n*24*time.Hour - time.Minute) }
+	read, daysAgo := []string{"INBOX"}, func(n int) time.Time { return d.Server.Now().AddDate(0, 0, -n).Add(-time.Minute) }
 	asked := d.Deliver(gmailsim.Mail{Subject: "Talk", From: inboxtest.Owner, To: "ben@example.org", Date: daysAgo(1)})
 	d.Deliver(gmailsim.Mail{Answers: asked.ID, Labels: []string{"INBOX", "UNREAD", "IMPORTANT"}})
 	d.Deliver(gmailsim.Mail{Subject: "Starred", To: inboxtest.Alias, Labels: []string{"INBOX", "STARRED"}, Date: daysAgo(1)})

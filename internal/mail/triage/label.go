@@ -81,8 +81,9 @@ func (s *Service) relabel(ctx context.Context, p access.Principal, box *mailbox.
 	if err := s.db.Tenant(audit.Aside(ctx), box.Workspace, func(tx *db.Tx) error { return audit.Append(tx, p, intent) }); err != nil {
 		return nil, err
 	}
-	label, err := mark.label, error(nil)
+	label := mark.label
 	if label == DoneLabel {
+		var err error
 		if label, err = doneLabel(ctx, box); err != nil {
 			return nil, err
 		}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
-	"github.com/postern-mcp/postern/internal/mail/inbox/inboxtest"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
+	"github.com/postern-mcp/postern/server/servertest/inboxtest"
 )
 
 func TestLabellingSeveralThreads(t *testing.T) {

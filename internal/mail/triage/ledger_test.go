@@ -8,9 +8,9 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
-	"github.com/postern-mcp/postern/internal/mail/inbox/inboxtest"
 	"github.com/postern-mcp/postern/internal/mail/triage"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/server/servertest/inboxtest"
 )
 
 // judge saves a verdict on each mail's thread, the first the most important.

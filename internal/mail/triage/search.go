@@ -70,7 +70,7 @@ func (s *Service) Search(ctx context.Context, p access.Principal, search inbox.S
 	if err != nil {
 		return Findings{}, err
 	}
-	used := 0
+	var used int
 	found.Items, used, err = inbox.Fill(threads, &found.Rest, func(threads []backend.Thread) ([]inbox.Got[Item], error) { return s.items(ctx, box, o, threads) })
 	if next, more := after(used); more && err == nil {
 		err = found.Continue(request, searchPlace{next, found.HistoryID})
