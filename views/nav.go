@@ -36,7 +36,7 @@ func connectionLinks(ctx context.Context) (links []NavLink) {
 	links = append(links, navTo(ctx, "Connected apps", "apps", IconPlug), navTo(ctx, "API keys", "keys", IconKey))
 	links = append(links, navTo(ctx, "Mailboxes", "mailboxes", iconMailbox))
 
-	links = append(links, navTo(ctx, "Webhooks", "webhooks", iconWebhook))
+	links = append(links, navTo(ctx, "Webhooks", "webhooks", IconWebhook))
 	return links
 }
 

@@ -12,7 +12,7 @@ import (
 	"github.com/riverqueue/river/riverdriver/riverpgxv5"
 )
 
-// bareWorkers is where the baseline's rate stops rising.
+// bareWorkers is many, so that the baseline fetches its jobs in large batches.
 const bareWorkers = 200
 
 // postJob carries its whole request, so that its worker reads nothing.

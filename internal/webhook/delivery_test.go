@@ -75,8 +75,8 @@ func TestFiveDaysOfFailureDisable(t *testing.T) {
 	}
 	receiver.AnswerWith(http.StatusInternalServerError)
 	f.change()
-	for _, hours := range []time.Duration{1, 1, 1, 3, 7, 13, 17, 25, 29} {
-		f.pass(hours * time.Hour)
+	for _, hours := range []int{1, 1, 1, 3, 7, 13, 17, 25, 29} {
+		f.pass(time.Duration(hours) * time.Hour)
 	}
 	same(t, "attempts in four days", len(receiver.Rest()), 10)
 	same(t, "after them", state(), `"", 0 waiting, 1 given up`)

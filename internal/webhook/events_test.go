@@ -53,9 +53,9 @@ func (f *fixture) importCompanies(dryRun bool, names ...string) record.Imported 
 	return imported
 }
 
-func (f *fixture) undo(batch uuid.UUID) {
+func (f *fixture) undo(scope record.Scope) {
 	f.t.Helper()
-	request := record.Undo{Scope: record.Scope{Batch: batch}}
+	request := record.Undo{Scope: scope}
 	preview, err := f.Records.PreviewUndo(f.t.Context(), f.owner.Principal, request)
 	f.check(err)
 	_, err = f.Records.Undo(f.t.Context(), f.owner.Principal, request, preview.Seal)
@@ -98,8 +98,12 @@ func TestEveryChangeToRecordsIsAnnounced(t *testing.T) {
 	merge, err := f.Records.Merge(t.Context(), f.owner.Principal, record.Merge{Into: idOf(kept), From: idOf(twin), IntoVersion: 1, FromVersion: 1})
 	f.check(err)
 	same(t, "merging", f.changes(receiver), "deleted companies v2 []; updated companies v2 [domain]; updated contacts v5 [company]")
-	f.undo(merge)
+	f.undo(record.Scope{Batch: merge})
 	same(t, "undoing the merge", f.changes(receiver), "created companies v3 [domain name]; updated companies v3 [domain]; updated contacts v6 [company]")
+
+	f.call(`write {"action":"update","refs":[%q],"data":{"notes":"New"}}`, contact).OK()
+	f.undo(record.Scope{Record: idOf(contact), Version: 7})
+	same(t, "an edit and its revert", f.changes(receiver), "updated contacts v7 [notes]; updated contacts v8 [notes]")
 
 	f.importCompanies(true, "A", "B")
 	f.importCompanies(false, "A", "")
@@ -108,7 +112,7 @@ func TestEveryChangeToRecordsIsAnnounced(t *testing.T) {
 	if e := receiver.Next(); e.Type != "import.completed" || !strings.Contains(string(e.Data), `"ref":"batch:`+imported.Batch.String()+`","object":"companies","rows":{"created":2,`) {
 		t.Errorf("an import gave %s", e.Body)
 	}
-	f.undo(imported.Batch)
+	f.undo(record.Scope{Batch: imported.Batch})
 	same(t, "undoing the import", f.changes(receiver), "deleted companies v2 []; deleted companies v2 []")
 
 	f.browser(f.owner).Get("/w/acme/objects/deals/records/new").Submit("Create", map[string][]string{"value.name": {"Renewal"}})
@@ -220,7 +224,7 @@ func TestMailEventsAreSealedPersonalAndErased(t *testing.T) {
 	same(t, "what else each got", f.types(receiver)+"|"+f.types(colleagues)+"|"+f.types(withoutMail), "pdf.signed||")
 	same(t, "tables with the mail in clear", f.stored("Pickup"), 0)
 	same(t, "tables with an id in clear", f.stored("pdf:1"), 1)
-	if got := f.call(`webhook_settings {}`).OK(); !strings.HasPrefix(got, `{"gmail_connected":true,"gmail_email":"mara@example.com","watching":false,"watch_expiration":null,"other_mailboxes":[{`) {
+	if got := f.call(`webhook_settings {}`).OK(); !strings.Contains(got, `"gmail_connected":true,"gmail_email":"mara@example.com","watching":false,"watch_expiration":null,"other_mailboxes":[{`) {
 		t.Errorf("the settings are %s", got)
 	}
 

@@ -19,6 +19,8 @@ type Settings struct {
 	Webhooks  []Webhook
 	Mailboxes []Mailbox
 	Push      bool
+	// Types are those that the caller could subscribe to.
+	Types []event.Type
 }
 
 // Settings returns those of p's member, whichever of their credentials subscribed.
@@ -31,7 +33,10 @@ func (s *Service) Settings(ctx context.Context, p access.Principal) (Settings, e
 		if settings.Webhooks, err = find(tx, `member_id = $1`, p.Member.ID); err != nil {
 			return err
 		}
-		settings.Mailboxes, err = s.config.Mailboxes(tx, p.Member.ID)
+		if settings.Mailboxes, err = s.config.Mailboxes(tx, p.Member.ID); err != nil {
+			return err
+		}
+		settings.Types, err = chooseTypes(p, nil, len(settings.Mailboxes) > 0)
 		return err
 	})
 	return settings, err

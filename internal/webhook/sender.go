@@ -59,7 +59,7 @@ func (s *sender) run(ctx context.Context, stopping <-chan struct{}) error {
 		taken, err := s.round(ctx)
 		switch {
 		case ctx.Err() != nil:
-			return nil //nolint:nilerr // attempts that a shutdown cut short are still due, and no failure of the endpoint's
+			return nil // attempts that a shutdown cut short are still due, and no failure of the endpoint's
 		case err != nil:
 			return fmt.Errorf("send to webhook %s: %w", s.webhook, err)
 		case len(s.underWay) == 0 && (s.closing || taken == 0 && fromStart):

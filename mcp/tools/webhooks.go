@@ -27,6 +27,8 @@ type subscription struct {
 	DisabledReason string        `json:"disabled_reason,omitzero"`
 	CreatedAt      time.Time     `json:"created_at"`
 	LastDelivery   *lastDelivery `json:"last_delivery"`
+	// Elsewhere marks one that another of the member's credentials made, which this one cannot rotate.
+	Elsewhere bool `json:"other_credential,omitzero"`
 }
 
 // lastDelivery leaves out the endpoint's own words, which a model should not take for Postern's.
@@ -37,11 +39,12 @@ type lastDelivery struct {
 	Error  string    `json:"error,omitzero"`
 }
 
-func subscriptionsOf(webhooks ...webhook.Webhook) []subscription {
+func subscriptionsOf(p access.Principal, webhooks ...webhook.Webhook) []subscription {
 	list := make([]subscription, len(webhooks))
 	for i, w := range webhooks {
 		list[i] = subscription{
 			ID: w.ID, URL: w.URL, Types: w.Types, Active: w.Disabled == "", DisabledReason: w.Disabled.Explain(), CreatedAt: w.CreatedAt.Truncate(time.Second),
+			Elsewhere: w.CredentialID != p.CredentialID(),
 		}
 		if a := w.LastAttempt; a != nil {
 			list[i].LastDelivery = &lastDelivery{At: a.At.Truncate(time.Second), OK: a.OK(), Status: a.Status, Error: a.Error}
@@ -64,7 +67,7 @@ func webhookListTool(webhooks *webhook.Service) tool.Tool {
 		Hints:       tool.Hints{ReadOnly: true, Destructive: false, Idempotent: true, OpenWorld: false},
 		Run: func(ctx context.Context, p access.Principal, _ struct{}) (subscriptionList, error) {
 			settings, err := webhooks.Settings(ctx, p)
-			return subscriptionList{subscriptionsOf(settings.Webhooks...)}, err
+			return subscriptionList{subscriptionsOf(p, settings.Webhooks...)}, err
 		},
 	})
 }
@@ -80,6 +83,7 @@ type webhookSettings struct {
 	First         watchedMailbox   `json:",embed"`
 	Others        []watchedMailbox `json:"other_mailboxes,omitempty"`
 	Push          bool             `json:"push_available"`
+	Types         []event.Type     `json:"available_event_types"`
 	Subscriptions []subscription   `json:"subscriptions"`
 }
 
@@ -91,9 +95,10 @@ func webhookSettingsTool(webhooks *webhook.Service) tool.Tool {
 		Toolset:     access.WebhooksTools,
 		Scope:       access.WebhooksRead,
 		Hints:       tool.Hints{ReadOnly: true, Destructive: false, Idempotent: true, OpenWorld: false},
+		Meta:        tool.ShownIn(tool.SettingsView),
 		Run: func(ctx context.Context, p access.Principal, _ struct{}) (webhookSettings, error) {
 			settings, err := webhooks.Settings(ctx, p)
-			result := webhookSettings{Push: settings.Push, Subscriptions: subscriptionsOf(settings.Webhooks...)}
+			result := webhookSettings{Push: settings.Push, Types: settings.Types, Subscriptions: subscriptionsOf(p, settings.Webhooks...)}
 			for i, m := range settings.Mailboxes {
 				shown := watchedMailbox{Connected: m.Connected, Email: &m.Address, Watching: m.Watching, Expires: m.WatchExpires}
 				if i == 0 {
@@ -135,7 +140,7 @@ func webhookSubscribeTool(webhooks *webhook.Service) tool.Tool {
 			if err != nil || made.Awaiting != nil {
 				return subscribeResult{Awaiting: made.Awaiting}, err
 			}
-			result := subscribeResult{Subscription: &subscriptionsOf(made.Webhook)[0], Secret: made.Secret}
+			result := subscribeResult{Subscription: &subscriptionsOf(p, made.Webhook)[0], Secret: made.Secret}
 			if made.Secret == "" {
 				result.Note = "Already subscribed, and the secret has been shown. webhook_rotate_secret makes a new one."
 			}

@@ -17,6 +17,6 @@ func All() []tool.View {
 
 		// signing
 
-		// settings
+		{URI: tool.SettingsView, Title: "Settings", Page: settings()},
 	}
 }
