@@ -14,6 +14,7 @@ import (
 	"github.com/riverqueue/river/rivertype"
 
 	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/watch"
 	"github.com/postern-mcp/postern/internal/tenant/account"
@@ -38,6 +39,7 @@ type Config struct {
 	Records   *record.Service
 	Webhooks  *webhook.Service
 	Documents *document.Service
+	Drafts    *draft.Service
 	Transfer  *transfer.Service
 	Mailboxes *mailbox.Service
 	Watches   *watch.Service
@@ -50,6 +52,7 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	sweeps := newSweeper(config)
 	workers := river.NewWorkers()
 	river.AddWorker(workers, sweeps)
+	river.AddWorker(workers, &sendWatcher{drafts: config.Drafts})
 	river.AddWorker(workers, &deliverer{webhooks: config.Webhooks, stopping: ctx.Done()})
 	river.AddWorker(workers, &transferWorker{accounts: config.Accounts, transfers: config.Transfer})
 	river.AddWorker(workers, &extractor{documents: config.Documents})

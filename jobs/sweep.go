@@ -7,6 +7,7 @@ import (
 
 	"github.com/riverqueue/river"
 
+	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/triage"
 	"github.com/postern-mcp/postern/internal/suite/calendar"
@@ -48,6 +49,7 @@ func newSweeper(c Config) *sweeper {
 		"approvals":        func(ctx context.Context) error { return approval.Sweep(ctx, c.DB) },
 		"cancelled events": func(ctx context.Context) error { return calendar.Sweep(ctx, c.DB) },
 		"trash":            c.Records.PurgeTrash,
+		"drafts":           func(ctx context.Context) error { return draft.Sweep(ctx, c.DB) },
 		"drives":           c.Documents.Sweep,
 		"record indexes":   c.Records.IndexLarge,
 		"idempotency keys": func(ctx context.Context) error { return idempotency.Sweep(ctx, c.DB) },

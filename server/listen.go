@@ -91,7 +91,7 @@ func (s *Server) start(ctx context.Context, bound net.Addr) (handler http.Handle
 	}
 	workers, err = jobs.Start(ctx, jobs.Config{
 		DB: s.DB, Log: s.Log, DrainTimeout: drainTimeout, Courier: s.courier(),
-		Accounts: s.Accounts, Records: s.Records, Documents: s.Documents, Transfer: s.Transfer, Webhooks: s.Webhooks,
+		Accounts: s.Accounts, Records: s.Records, Documents: s.Documents, Transfer: s.Transfer, Drafts: s.Drafts, Webhooks: s.Webhooks,
 		Mailboxes: s.Mailboxes, Watches: s.Watches,
 	})
 	return handler, workers, err

@@ -10,6 +10,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/localpg"
 	"github.com/postern-mcp/postern/internal/base/pdfengine"
+	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/google"
 	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
@@ -83,6 +84,7 @@ type Server struct {
 	Watches     *watch.Service
 	Inbox       *inbox.Service
 	Triage      *triage.Service
+	Drafts      *draft.Service
 	Lookup      *lookup.Service
 	Transfer    *transfer.Service
 	Audit       *audit.Log
@@ -114,6 +116,9 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.Records = record.New(s.DB)
 	s.Documents = document.New(document.Config{DB: s.DB, Records: s.Records, PDFs: s.pdfs, Secret: s.Config.Secret, LinkTo: s.downloadLink})
 	s.openInbox()
+	s.Drafts = draft.New(draft.Config{
+		DB: s.DB, Secret: s.Config.Secret, Mailboxes: s.Mailboxes, Documents: s.Documents, Approvals: s.Approvals, Now: s.Config.GmailNow,
+	})
 	s.openWatches()
 	s.Memory = memory.New(s.DB, s.Records)
 	s.Chat = chat.New(s.DB)
@@ -182,7 +187,7 @@ func (s *Server) registerTools() (err error) {
 		Records: s.Records, Documents: s.Documents, Lookup: s.Lookup, Webhooks: s.Webhooks, Memory: s.Memory,
 		Tasks: s.Tasks, Teams: s.Teams, Users: people.New(s.DB), Drive: drive.New(s.Records, s.Documents),
 		Chat: s.Chat, Calendars: s.Calendars, Calls: s.Calls,
-		Inbox: s.Inbox, Triage: s.Triage,
+		Inbox: s.Inbox, Triage: s.Triage, Drafts: s.Drafts,
 		Mailboxes: s.Mailboxes, Watches: s.Watches,
 	})...)
 	return err

@@ -24,14 +24,14 @@ func (h *Handler) approvalRoutes(g *echo.Group) {
 	g.GET("/approvals", h.approvalsPage)
 	g.GET("/approvals/:id", h.approvalPage)
 	g.POST("/approvals/:id/decline", h.declineApproval)
+	h.sendRoutes(g)
 }
 
 // approvalCard shows one pending request. form is empty unless it was just refused.
 func (h *Handler) approvalCard(c echo.Context, asked approval.Asked, form views.Form) (templ.Component, error) {
 	switch asked.Kind {
 	case approval.Send:
-		// send
-
+		return h.sendCard(c, asked, form)
 	case approval.Subscribe:
 		return h.webhookCard(c, asked, form)
 	}
@@ -52,6 +52,9 @@ func (h *Handler) approvalPage(c echo.Context) error {
 
 // showApprovals puts the wanted request first, with form, and the others that wait after it.
 func (h *Handler) showApprovals(c echo.Context, status int, wanted uuid.UUID, form views.Form) error {
+	if err := h.Drafts.VoidOutdated(c.Request().Context(), principal(c)); err != nil {
+		return err
+	}
 	queue, err := h.Approvals.List(c.Request().Context(), principal(c), wanted)
 	if err != nil {
 		return err

@@ -15,6 +15,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/ratelimit"
 	"github.com/postern-mcp/postern/internal/base/sso"
+	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/watch"
 	"github.com/postern-mcp/postern/internal/suite/calendar"
@@ -50,6 +51,7 @@ type Handler struct {
 	Credentials *credential.Service
 	Policies    *policy.Service
 	Documents   *document.Service
+	Drafts      *draft.Service
 	Records     *record.Service
 	Webhooks    *webhook.Service
 	Memory      *memory.Service

@@ -32,6 +32,7 @@ var scenarios = []scenario{
 	{"records", manyRecords},
 	{"webhooks", webhooks},
 	{"gmail", gmailCalls},
+	{"drafts", draftCalls},
 	{"modules", moduleLists},
 }
 

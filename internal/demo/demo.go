@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/suite/calendar"
 	calls "github.com/postern-mcp/postern/internal/suite/call"
@@ -35,6 +36,7 @@ type Services struct {
 	Documents   *document.Service
 	Memory      *memory.Service
 	Mailboxes   *mailbox.Service
+	Drafts      *draft.Service
 	Chat        *chat.Service
 	Calendars   *calendar.Service
 	Calls       *calls.Service

@@ -52,6 +52,9 @@ func AddMail(ctx context.Context, sim *gmailsim.Simulator, origin string, worksp
 			}
 		}
 	}
+	if err := workspaces[0].seeder.addDrafts(ctx, sim.Account(workspaces[0].Owner.Email)); err != nil {
+		return Gmail{}, fmt.Errorf("write the sample drafts: %w", err)
+	}
 	owner := sim.Account(workspaces[0].Owner.Email)
 	sim.ResetUsage()
 	return Gmail{URL: origin, Address: owner.Address, Token: owner.Token()}, nil

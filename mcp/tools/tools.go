@@ -5,6 +5,7 @@ package tools
 import (
 	"slices"
 
+	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/triage"
@@ -42,6 +43,7 @@ type Services struct {
 	Drive     *drive.Service
 	Inbox     *inbox.Service
 	Triage    *triage.Service
+	Drafts    *draft.Service
 }
 
 // All returns every tool, in the order that clients list them.
@@ -52,13 +54,14 @@ func All(s Services) []tool.Tool {
 		calendarTools(s.Calendars),
 		driveTools(s.Drive),
 		chatTools(s.Chat),
-		mailTools(s.Inbox),
+		mailTools(s.Inbox), []tool.Tool{composeDraftTool(s.Drafts)},
 		callTools(s.Calls),
 		teamTools(s.Teams),
 		userTools(s.Users),
 		mailboxTools(s.Mailboxes),
 		inboxTools(s.Inbox),
 		triageTools(s.Triage),
+		draftTools(s.Drafts),
 		webhookTools(s.Webhooks),
 		watchTools(s.Watches),
 	)

@@ -45,7 +45,8 @@ func (m *Message) Files() (files []File) {
 		}
 		kind, _ := l.contentType()
 		f := NewFile(cmp.Or(l.filename(), "untitled"+extensions[kind]), kind, l.data())
-		f.Inline = !l.isAttachment() && (l.inside("related") != nil || l.inside("alternative") != nil)
+		// Some writers call an image in the body an attachment too.
+		f.Inline = l.inside("related") != nil && l.get("Content-ID") != "" || l.inside("alternative") != nil && l.filename() == ""
 		f.Tag, f.leaf = l.get(tagField), l
 		files = append(files, f)
 	}

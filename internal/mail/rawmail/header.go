@@ -107,6 +107,9 @@ func (m *Message) SetHeader(name, text string) {
 	}
 }
 
+// SetMessageID names the message. The id comes without its angle brackets.
+func (m *Message) SetMessageID(id string) { m.put(m.root, "Message-ID", "<"+id+">") }
+
 // SetParent makes the message a reply to the last of a chain of message ids.
 func (m *Message) SetParent(chain []string) {
 	if len(chain) > 0 {
