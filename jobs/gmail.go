@@ -30,7 +30,9 @@ func watchSchedule() *river.PeriodicJob {
 func addGmailWorkers(workers *river.Workers, mailboxes *mailbox.Service, watches *watch.Service) {
 	river.AddWorker(workers, &syncer{watches: watches})
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, _ *river.Job[watchTickArgs]) error { return watches.Tick(ctx) }))
-	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[mailbox.CheckJob]) error { return mailboxes.Check(ctx, job.Args) }))
+	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[mailbox.CheckJob]) error {
+		return mailboxes.Check(ctx, job.Args)
+	}))
 	river.AddWorker(workers, river.WorkFunc(func(ctx context.Context, job *river.Job[mailbox.PartJob]) error {
 		_, err := mailboxes.Part(ctx, job.Args)
 		return err
