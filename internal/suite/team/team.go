@@ -153,7 +153,7 @@ func queueTeams(batch *pgx.Batch, p access.Principal, into *[]Team, limit int, c
 	batch.Queue(`
 		SELECT t.id, t.name, t.description, (
 		    SELECT count(*) FROM team_members tm WHERE tm.workspace_id = $1 AND tm.team_id = t.id
-		    AND tm.member_id NOT IN (SELECT id FROM members WHERE workspace_id = $1 AND removed_at IS NOT NULL))
+		    AND tm.member_id <> ALL (ARRAY(SELECT id FROM members WHERE workspace_id = $1 AND removed_at IS NOT NULL)))
 		FROM teams t WHERE t.workspace_id = $1 AND `+condition+` ORDER BY t.folded_name LIMIT $2`, append([]any{p.Workspace.ID, limit}, args...)...,
 	).Query(func(rows pgx.Rows) (err error) {
 		*into, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Team])
