@@ -62,7 +62,9 @@ func (h *Handler) linkMailbox(c echo.Context) error {
 	return h.leaveForGoogle(c, offer.State)
 }
 
-func (h *Handler) followOffer(c echo.Context) error { return h.leaveForGoogle(c, c.QueryParam("state")) }
+func (h *Handler) followOffer(c echo.Context) error {
+	return h.leaveForGoogle(c, c.QueryParam("state"))
+}
 
 func (h *Handler) leaveForGoogle(c echo.Context, offered string) error {
 	consent, err := h.Mailboxes.Begin(c.Request().Context(), principal(c), offered, h.cookie(c, sessionCookie))
