@@ -36,6 +36,7 @@ var moduleTools = map[access.Scope]string{
 	"messages:write": messageWrites,
 	"channels:write": messageWrites,
 	"mail:read":      "mail.read-email mail.search-mail",
+	"mail:write":     "mail.compose-draft",
 	"calls:read":     "call.get-call call.list-calls",
 	"calls:write":    "call.log-call call.schedule-call",
 	"teams:read":     "teams.list-members teams.list-teams",
@@ -114,6 +115,7 @@ var moduleScript = []struct{ tool, arguments, says, keep string }{
 
 	{"mail.search-mail", `{"query":"invoice"}`, "Invoice", "$mail"},
 	{"mail.read-email", `{"messageId":"$mail"}`, "Please pay", ""},
+	{"mail.compose-draft", `{"to":"ida@harbour.example","subject":"Paid","body":"Today."}`, "Paid", ""},
 }
 
 var firstID = regexp.MustCompile(`"(?:id|message_id|messageId)":"([^"]+)"`)
