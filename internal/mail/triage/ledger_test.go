@@ -207,3 +207,23 @@ func TestSearchingSinceAHistoryID(t *testing.T) {
 	same(t, "an expired id", []any{subjects(pages...), pages[0].Reset, pages[0].HistoryID}, []any{"[Sale During Old]", true, d.HistoryID()})
 	d.Refused(fault.ValueInvalid, `inbox_search {"since_history_id":"yesterday"}`)
 }
+
+func TestAReplyActsOnAVerdictUntilItIsDiscarded(t *testing.T) {
+	t.Parallel()
+	d := inboxtest.Start(t)
+	m := d.Fill(1)[0]
+	judge(d, m)
+	reply := func() string { return d.Ask(`gmail_reply_to_thread {"thread_id":%q,"body":"Yes"}`, m.ThreadID).DraftID }
+	draft := reply()
+	same(t, "drafted", standing(d, m), "acted curated "+draft)
+	d.Ask(`gmail_discard_draft {"draft_id":%q}`, draft)
+	same(t, "drafts that the ledger still names", d.SQL(`SELECT count(*) FROM mail_verdicts WHERE draft_id <> ''`), 0)
+	same(t, "discarded", standing(d, m), "curated curated")
+	d.DeleteDraft(reply())
+	same(t, "discarded in Gmail", standing(d, m), "curated curated")
+	d.SendDraft(reply())
+	same(t, "sent in Gmail", standing(d, m), "acted curated")
+	same(t, "and read again", standing(d, m), "acted curated")
+	d.Deliver(gmailsim.Mail{Answers: m.ID})
+	same(t, "answered", standing(d, m), "curated stale")
+}
