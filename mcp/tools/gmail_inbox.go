@@ -57,6 +57,7 @@ func getThreadTool(mail *inbox.Service) tool.Tool {
 		Toolset:     access.GmailTools,
 		Scope:       access.GmailRead,
 		Hints:       readsMail,
+		Meta:        tool.ShownIn(tool.InboxView),
 		Run: func(ctx context.Context, p access.Principal, in getThreadArgs) (inbox.Thread, error) {
 			return mail.Thread(ctx, p, inbox.Reading(in))
 		},

@@ -35,6 +35,7 @@ func curateInboxTool(t *triage.Service) tool.Tool {
 		Toolset:     access.GmailTools,
 		Scope:       access.GmailRead,
 		Hints:       readsMail,
+		Meta:        tool.ShownIn(tool.InboxView),
 		Example:     `{}`,
 		Run: func(ctx context.Context, p access.Principal, in curateArgs) (triage.Ranking, error) {
 			return t.Curate(ctx, p, inbox.Search(in))
@@ -137,6 +138,7 @@ func getCurationTool(t *triage.Service) tool.Tool {
 		Toolset:     access.GmailTools,
 		Scope:       access.GmailRead,
 		Hints:       readsMail,
+		Meta:        tool.ShownIn(tool.InboxView),
 		Example:     `{}`,
 		Run: func(ctx context.Context, p access.Principal, in getCurationArgs) (triage.Curation, error) {
 			filter := triage.Filter{Bucket: in.Bucket, State: in.State, FreshOnly: in.FreshOnly, IncludeInactive: in.IncludeInactive}

@@ -11,7 +11,7 @@ import (
 // All returns every view.
 func All() []tool.View {
 	return []tool.View{
-		// inbox
+		{URI: tool.InboxView, Title: "Inbox", Page: inbox()},
 
 		// composer
 
