@@ -25,10 +25,13 @@ import (
 const (
 	FeedDaysBack  = 90
 	FeedDaysAhead = 3 * 365
+)
 
-	feedPrefix  secret.Prefix = "pstn_cal_"
-	feedPurpose               = "calendar feed"
-	uidSuffix                 = "@postern"
+const feedPrefix secret.Prefix = "pstn_cal_"
+
+const (
+	feedPurpose = "calendar feed"
+	uidSuffix   = "@postern"
 )
 
 // Feed is a member's link for other calendars to subscribe to.

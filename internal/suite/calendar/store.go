@@ -92,15 +92,16 @@ FROM (
 
 // queue reads the events that may meet the window, as they are stored.
 func (s search) queue(batch *pgx.Batch, into *[]Event) {
-	if earliest := s.window.Start.Add(-longestBrief); s.after.Start.Before(earliest) {
-		s.after = place{Start: earliest}
+	after := place{Start: s.window.Start.Add(-longestBrief)}
+	if s.after.compare(after) > 0 {
+		after = s.after
 	}
 	from, to := datesAround(s.window)
 	if from = from.Add(-MaxRecurringDays * when.Day); s.everySkip {
 		from, to = time.Time{}, endOfTime
 	}
 	queueEvents(batch, into, `SELECT `+s.columns+skipsBetween+onAgendas, s.members, s.window.Start, s.window.End,
-		s.after.Start, s.after.ID, s.withCancelled, s.limit, from, to)
+		after.Start, after.ID, s.withCancelled, s.limit, from, to)
 }
 
 func columns(list string) (all []db.Column) {
