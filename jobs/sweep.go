@@ -10,6 +10,7 @@ import (
 	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/triage"
+	"github.com/postern-mcp/postern/internal/pdf"
 	"github.com/postern-mcp/postern/internal/suite/calendar"
 	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
@@ -58,6 +59,7 @@ func newSweeper(c Config) *sweeper {
 		"mailboxes":        c.Mailboxes.Sweep,
 		"watches":          c.Watches.Sweep,
 		"memory":           func(ctx context.Context) error { return memory.Sweep(ctx, c.DB) },
+		"pdfs":             func(ctx context.Context) error { return pdf.Sweep(ctx, c.DB) },
 		"oauth":            func(ctx context.Context) error { return oauth.Sweep(ctx, c.DB) },
 		"sessions":         c.Accounts.Sweep,
 		"uploads":          c.Transfer.Sweep,

@@ -18,6 +18,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/pdfengine"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/mcp"
@@ -25,7 +26,10 @@ import (
 	"github.com/postern-mcp/postern/mcp/tool"
 )
 
-func TestMain(m *testing.M) { dbtest.Main(m) }
+func TestMain(m *testing.M) {
+	pdfengine.ServeIfChild()
+	dbtest.Main(m)
+}
 
 var eras = []string{mcptest.Modern, mcptest.Legacy, "2025-06-18", mcptest.Oldest}
 

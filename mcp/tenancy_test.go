@@ -16,6 +16,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/pdfengine/pdftest"
 	"github.com/postern-mcp/postern/internal/demo"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/event"
@@ -36,6 +37,8 @@ func TestAnotherWorkspaceCannotTellOurIDsFromNone(t *testing.T) {
 	s := servertest.Start(t)
 	ours, theirs := seed(t, s)
 	owner, stranger := connect(t, s, ours.key), connect(t, s, theirs.key)
+	// The sample data has no PDF session, so that the demo starts without the engine.
+	owner.Call("pdf_open", map[string]any{"source": map[string]any{"data_base64": pdftest.New("A form")}, "render_pages": []int{}}).OK()
 	ids := ours.ids(t, s.DB, owner, s.Tools.All())
 
 	before := ours.rows(t, s.DB)

@@ -53,6 +53,7 @@ type Config struct {
 	Mailer *mailer.Mailer `env:"-"`
 
 	GmailConfig
+	PDFConfig
 	OperationConfig
 
 	DatabaseURL string `env:"DATABASE_URL"`
@@ -84,7 +85,7 @@ func LoadConfig(environ []string) (Config, error) {
 	} else if err != nil {
 		return Config{}, err
 	}
-	for _, settle := range []func() error{config.settleURL, config.settleAddr, config.settleTLS, config.settleOrigins, config.settleLimit, config.settleDatabase, config.settleOIDC, config.settleSMTP, config.settleOperation, config.settleGmail} {
+	for _, settle := range []func() error{config.settleURL, config.settleAddr, config.settleTLS, config.settleOrigins, config.settleLimit, config.settleDatabase, config.settleOIDC, config.settleSMTP, config.settleOperation, config.settleGmail, config.settlePDF} {
 		if err := settle(); err != nil {
 			return Config{}, err
 		}

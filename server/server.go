@@ -16,6 +16,7 @@ import (
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/triage"
 	"github.com/postern-mcp/postern/internal/mail/watch"
+	"github.com/postern-mcp/postern/internal/pdf"
 	"github.com/postern-mcp/postern/internal/suite/calendar"
 	"github.com/postern-mcp/postern/internal/suite/call"
 	"github.com/postern-mcp/postern/internal/suite/chat"
@@ -85,6 +86,7 @@ type Server struct {
 	Inbox       *inbox.Service
 	Triage      *triage.Service
 	Drafts      *draft.Service
+	PDFs        *pdf.Service
 	Lookup      *lookup.Service
 	Transfer    *transfer.Service
 	Audit       *audit.Log
@@ -104,7 +106,7 @@ type Server struct {
 
 // Open connects to the database, or starts the embedded one, and migrates it.
 func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose) (*Server, error) {
-	s := &Server{Config: config, Log: log, pdfs: pdfengine.New()}
+	s := &Server{Config: config, Log: log, pdfs: pdfengine.New(config.PDFFonts...)}
 	if err := s.open(ctx, purpose); err != nil {
 		s.Close()
 		return nil, err
@@ -128,9 +130,13 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.Tasks = task.New(s.DB)
 	s.Teams = team.New(s.DB)
 	s.Webhooks = s.newWebhooks()
+	if err := s.openPDFs(); err != nil {
+		s.Close()
+		return nil, err
+	}
 	s.Accounts = account.New(s.DB, account.Config{
 		Furnish: furnish, OpenSignUp: config.OpenSignUp, NoPasswords: config.OIDCOnly, Mail: config.Mailer != nil, PasswordCost: config.PasswordCost,
-		Holdings: []account.Holding{s.Approvals, calendar.Feeds{}, s.Webhooks, s.Mailboxes},
+		Holdings: []account.Holding{s.Approvals, s.PDFs, calendar.Feeds{}, s.Webhooks, s.Mailboxes},
 	})
 	s.Lookup = lookup.New(s.Records, s.Documents, s.Accounts, s.Memory)
 	s.Transfer = transfer.New(s.DB, s.Records)
@@ -189,6 +195,7 @@ func (s *Server) registerTools() (err error) {
 		Chat: s.Chat, Calendars: s.Calendars, Calls: s.Calls,
 		Inbox: s.Inbox, Triage: s.Triage, Drafts: s.Drafts,
 		Mailboxes: s.Mailboxes, Watches: s.Watches,
+		PDFs: s.PDFs,
 	})...)
 	return err
 }

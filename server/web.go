@@ -15,6 +15,7 @@ func (s *Server) mountWeb(e *echo.Echo) error {
 		Approvals: s.Approvals, Drafts: s.Drafts, Webhooks: s.Webhooks, Chat: s.Chat, Tasks: s.Tasks, Teams: s.Teams,
 		Calendars: s.Calendars, Calls: s.Calls, Profiles: s.Profiles,
 		Mailboxes: s.Mailboxes, Watches: s.Watches,
+		PDFs: s.PDFs,
 	}
 	return pages.Mount(e)
 }

@@ -28,6 +28,8 @@ func workLinks(ctx context.Context) (links []NavLink) {
 	links = append(links, navTo(ctx, "Calls", "calls", iconPhone))
 
 	links = append(links, navTo(ctx, "Teams", "teams", iconTeams))
+
+	links = append(links, navTo(ctx, "Signatures", "signatures", iconPen))
 	return links
 }
 

@@ -55,6 +55,7 @@ func (h *Handler) routes(e *echo.Echo) {
 func (h *Handler) workspaceRoutes(g *echo.Group) {
 	g.GET("", h.home)
 	h.approvalRoutes(g)
+	h.signingRoutes(g)
 	h.recordRoutes(g)
 	h.driveRoutes(g)
 	h.importRoutes(g)

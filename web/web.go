@@ -18,6 +18,7 @@ import (
 	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/watch"
+	"github.com/postern-mcp/postern/internal/pdf"
 	"github.com/postern-mcp/postern/internal/suite/calendar"
 	"github.com/postern-mcp/postern/internal/suite/call"
 	"github.com/postern-mcp/postern/internal/suite/chat"
@@ -63,6 +64,7 @@ type Handler struct {
 	Profiles    *profile.Service
 	Tasks       *task.Service
 	Teams       *team.Service
+	PDFs        *pdf.Service
 	Transfer    *transfer.Service
 	OAuth       *oauth.Server
 	Tools       *tool.Registry

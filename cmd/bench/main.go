@@ -34,6 +34,7 @@ var scenarios = []scenario{
 	{"gmail", gmailCalls},
 	{"drafts", draftCalls},
 	{"modules", moduleLists},
+	{"pdf", pdfForms},
 }
 
 type options struct {

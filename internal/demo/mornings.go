@@ -3,6 +3,7 @@ package demo
 import (
 	"time"
 
+	"github.com/postern-mcp/postern/internal/base/pdfengine/pdftest"
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
 )
 
@@ -59,7 +60,7 @@ var mornings = map[string]morning{
 }
 
 var mayasMail = []conversation{
-	// These five wait for her answer.
+	// These six wait for her answer.
 	{
 		{3 * dayAgo, email{
 			From: "Ingrid Halvorsen <ingrid.halvorsen@harborlight.example>", To: maya, Subject: "Van trial on the Tacoma route", Labels: []string{"INBOX", "IMPORTANT"},
@@ -93,6 +94,11 @@ var mayasMail = []conversation{
 	{{6 * dayAgo, email{
 		From: "Étienne Gagnon <etienne.gagnon@northgatefreight.example>", To: maya, Subject: "Capteurs pour le quai — cross-dock", Labels: []string{"INBOX", "STARRED", "Needs Reply"},
 		Text: "Bonjour Maya,\n\nThe trailers are going well. Could you give me a rough price for the cross-dock, in Canadian dollars? It has nine doors and two cold zones.\n\nMerci,\nÉtienne",
+	}}},
+	{{5 * time.Hour, email{
+		From: "Noor Haddad <payables@northgatefreight.example>", To: maya, Subject: "Supplier registration before we can pay you",
+		Text:  "Dear Ms Okafor,\n\nWe have moved to a new payments system. Could you fill in and sign the attached form, and send it back this week?\n\nNoor Haddad\nAccounts Payable",
+		Files: []gmailsim.File{{Name: "Supplier registration.pdf", Type: "application/pdf", Data: pdftest.Registration("Northgate Freight")}},
 	}}},
 
 	// She waits for this one.

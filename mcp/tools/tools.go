@@ -10,6 +10,7 @@ import (
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/triage"
 	"github.com/postern-mcp/postern/internal/mail/watch"
+	"github.com/postern-mcp/postern/internal/pdf"
 	"github.com/postern-mcp/postern/internal/suite/calendar"
 	"github.com/postern-mcp/postern/internal/suite/call"
 	"github.com/postern-mcp/postern/internal/suite/chat"
@@ -44,6 +45,7 @@ type Services struct {
 	Inbox     *inbox.Service
 	Triage    *triage.Service
 	Drafts    *draft.Service
+	PDFs      *pdf.Service
 }
 
 // All returns every tool, in the order that clients list them.
@@ -62,6 +64,7 @@ func All(s Services) []tool.Tool {
 		inboxTools(s.Inbox),
 		triageTools(s.Triage),
 		draftTools(s.Drafts),
+		pdfTools(s.PDFs),
 		webhookTools(s.Webhooks),
 		watchTools(s.Watches),
 	)

@@ -15,7 +15,7 @@ func All() []tool.View {
 
 		// composer
 
-		// signing
+		{URI: tool.SigningView, Title: "Signing", Page: signing()},
 
 		{URI: tool.SettingsView, Title: "Settings", Page: settings()},
 	}

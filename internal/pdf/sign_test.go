@@ -1,0 +1,138 @@
+package pdf_test
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/pdfengine/pdfcheck"
+	"github.com/postern-mcp/postern/internal/pdf"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/web/webtest"
+)
+
+const onTheLine = `"placement":{"field_name":"f9"}`
+
+var consenting = webtest.Fields{"name": {"Łukasz Żak"}, "consent": {"yes"}}
+
+func (f fixture) request(id, arguments string) (r pdf.Requested) {
+	f.Helper()
+	f.call(`pdf_request_signature {"doc_id":%q,%s}`, id, arguments).Into(&r)
+	return r
+}
+
+func (f fixture) sign(r pdf.Requested) {
+	f.Helper()
+	f.browser(f.owner).Get(r.URL).Submit("Sign", consenting).Expect(http.StatusOK, "Signature record")
+}
+
+func onlyThePersonSigns(f fixture) {
+	id := f.open(registration)
+	f.set(id, "f1", "Acme").OK()
+	shown := f.download(id)
+	asked := f.request(id, onTheLine+`,"date_at":{"field_name":"f10"},"date_format":"dd.mm.yyyy","signer_fields":["f7","f8"]`)
+	f.contains(fmt.Sprint(asked), "awaiting_signature", "self-signed")
+	f.same("a repeat", f.request(id, `"placement":{"page":1,"x":1,"y":1}`), asked)
+	f.refused(f.set(id, "f1", "Other"), fault.Conflict, "locked")
+
+	b := f.browser(f.owner)
+	page := b.Get("/w/sign/signatures").Expect(http.StatusOK, "Waiting for you").Follow("form.pdf").Expect(http.StatusOK, fmt.Sprintf("%x", sha256.Sum256(shown)), "Tax number")
+	picture := page.Find(".sheet img").AttrOr("src", "")
+	f.same("the picture", b.Get(picture).Header.Get("Content-Type"), "image/png")
+
+	// Neither the link, nor the key, nor another member gets anywhere.
+	p, err := f.s.Credentials.Authenticate(f.Context(), f.token)
+	f.check(err)
+	act := pdf.Signing{Shown: page.Find("[name=shown]").AttrOr("value", ""), Name: "Assistant", Consents: true}
+	f.same("the key", fault.CodeOf(f.s.PDFs.Sign(f.Context(), p, uuid.MustParse(id), act)), fault.AccessDenied)
+	f.same("the key on the page", f.fetch(asked.URL).URL.Path, "/sign-in")
+	admin := f.browser(f.s.Member(f.owner, access.AdminRole))
+	for _, address := range []string{asked.URL, asked.URL + "/file", picture} {
+		admin.Get(address).Expect(http.StatusNotFound)
+	}
+	admin.Post(asked.URL, webtest.Fields{"shown": {act.Shown}, "name": {"Admin"}, "consent": {"yes"}}).Expect(http.StatusNotFound)
+
+	f.contains(page.Submit("Sign", webtest.Fields{"name": {"Ida"}}).FieldError("consent"), "Tick this")
+	f.contains(page.Submit("Sign", webtest.Fields{"name": {"山田"}, "consent": {"yes"}}).FieldError("name"), "'山', '田' cannot be drawn")
+	f.contains(page.Submit("Sign", webtest.Fields{"name": {"Ida"}, "consent": {"yes"}, "field0": {"12-3456789"}}).FieldError("field0"), "at most 9")
+	f.same("the state so far", f.request(id, onTheLine).Status, pdf.Awaiting)
+
+	record := page.Submit("Sign", webtest.Fields{"name": {"Łukasz Żak"}, "consent": {"yes"}, "field0": {"987654321"}, "field1": {"true"}})
+	signed := f.download(id)
+	hashes := fmt.Sprintf("%x %x", sha256.Sum256(shown), sha256.Sum256(signed))
+	record.Expect(http.StatusOK, append(strings.Fields(hashes), "Łukasz Żak", f.owner.Email, "Self-signed")...)
+	page.Submit("Sign", consenting).Expect(http.StatusConflict)
+	checked := pdfcheck.Of(f, signed).Sound()
+	f.same("the signatures", checked.Signatures(), "[whole]")
+	f.same("it starts with what was shown", bytes.HasPrefix(signed, shown), true)
+	f.contains(checked.Page(1).Text(), "Acme", "9 8 7 6 5 4 3 2 1", "Łukasz Żak Signed electronically", f.sql(`SELECT to_char(signed_at AT TIME ZONE 'UTC', 'DD.MM.YYYY') FROM pdf_signatures`))
+	f.same("the audit row", f.sql(`SELECT concat_ws(' ', details->0->>'to', details->1->>'to') FROM audit_entries WHERE action = 'pdf.sign'`), hashes)
+
+	f.same("the state", f.request(id, onTheLine).Status, pdf.Signed)
+	f.refused(f.set(id, "f1", "Other"), fault.Conflict, "signed")
+	f.same("what the assistant is told", f.values(id), "f1=Acme f9=true")
+	f.same("what it is shown is unsigned", bytes.Equal(f.call(`pdf_open {"doc_id":%q}`, id).Images()[0].Data, f.call(`pdf_open {"source":%s}`, source(shown)).Images()[0].Data), true)
+
+	again := f.open(signed)
+	f.sign(f.request(again, `"placement":{"page":1,"x":72,"y":200},"date_at":{"page":1,"x":300,"y":210}`))
+	f.same("a countersignature", pdfcheck.Of(f, f.download(again)).Sound().Signatures(), "[earlier whole]")
+
+	record.Submit("Delete for good", nil).Expect(http.StatusOK, "deleted")
+	f.refused(f.set(id, "f1", "x"), fault.NotFound)
+}
+
+func unlocksWhenDeclinedOrLapsed(f fixture) {
+	id, b := f.open(registration), f.browser(f.owner)
+	first := b.Get(f.request(id, onTheLine).URL)
+	first.Submit("Decline", webtest.Fields{"reason": {"Wrong company"}}).Expect(http.StatusOK, "Declined")
+	f.contains(fmt.Sprint(f.describe(`"doc_id":%q`, id).Warnings), "Wrong company")
+	f.contains(fmt.Sprint(f.request(id, onTheLine)), " open}", "Wrong company")
+
+	// The file is the same, but the stamp is not where the first page showed it.
+	second := b.Get(f.request(id, `"placement":{"page":1,"x":72,"y":72}`).URL)
+	first.Submit("Sign", consenting).Expect(http.StatusConflict, "has changed")
+
+	f.sql(`UPDATE pdf_sessions SET lapses_at = now() - interval '1 second'`)
+	second.Submit("Sign", consenting).Expect(http.StatusConflict, "not waiting for a signature")
+	f.set(id, "f1", "Acme").OK()
+
+	third := b.Get(f.request(id, onTheLine).URL)
+	f.sql(`UPDATE credentials SET revoked_at = now()`)
+	third.Submit("Sign", consenting).Expect(http.StatusForbidden, "no longer holds")
+	f.same("signatures", f.sql(`SELECT count(*) FROM pdf_signatures`), 0)
+}
+
+// Whichever of an edit and a request comes first, an edit that was acknowledged is in what is signed, and no other.
+func signsWhatWasShown(f fixture) {
+	for range 3 {
+		id := f.open(registration)
+		var asked pdf.Requested
+		var both sync.WaitGroup
+		both.Go(func() { asked = f.request(id, onTheLine) })
+		_, refused := f.set(id, "f1", "Racing").Text()
+		both.Wait()
+		f.sign(asked)
+		f.same("the edit is signed", strings.Contains(pdfcheck.Of(f, f.download(id)).Page(1).Text(), "Racing"), !refused)
+	}
+}
+
+func refusesABadRequest(f fixture) {
+	id := f.open(registration)
+	for arguments, says := range map[string]string{
+		`"placement":{}`:                                 "placement: it needs field_name",
+		`"placement":{"page":1,"x":500,"y":72}`:          "placement: from (500, 72) it would run off page 1",
+		`"placement":{"field_name":"f8"}`:                "placement: it is a checkbox",
+		onTheLine + `,"date_at":{"field_name":"f7"}`:     "date_at: it takes at most 9 characters",
+		onTheLine + `,"signer_fields":["f1","nonesuch"]`: "signer_fields[1]: there is no such field",
+		onTheLine + `,"signer_fields":["f9"]`:            "twice",
+	} {
+		f.refused(f.call(`pdf_request_signature {"doc_id":%q,%s}`, id, arguments), fault.ValueInvalid, says)
+	}
+	f.set(id, "f1", "Still open").OK()
+}
