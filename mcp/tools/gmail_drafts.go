@@ -72,6 +72,7 @@ func composeTool(drafts *draft.Service) tool.Tool {
 		Scope:       access.GmailWrite,
 		Hints:       makesDraft,
 		Uploads:     true,
+		Meta:        tool.ShownIn(tool.ComposerView),
 		Example:     `{"to":"ida@example.net","subject":"A trial","body":"Hello."}`,
 		Run: func(ctx context.Context, p access.Principal, in composeArgs) (draft.Draft, error) {
 			return drafts.Compose(ctx, p, draft.Composition{Content: in.content(in.To, in.Subject, in.Body), ThreadID: in.ThreadID, ForwardID: in.ForwardID})
@@ -122,6 +123,7 @@ func replyTool(drafts *draft.Service) tool.Tool {
 		Scope:       access.GmailWrite,
 		Hints:       makesDraft,
 		Uploads:     true,
+		Meta:        tool.ShownIn(tool.ComposerView),
 		Run: func(ctx context.Context, p access.Principal, in replyArgs) (draft.Draft, error) {
 			return drafts.Reply(ctx, p, draft.Reply{Content: in.content(in.To, in.Subject, in.Body), ThreadID: in.ThreadID, All: in.All})
 		},
@@ -149,6 +151,7 @@ func updateDraftTool(drafts *draft.Service) tool.Tool {
 		Scope:       access.GmailWrite,
 		Hints:       changesDraft,
 		Uploads:     true,
+		Meta:        tool.ShownIn(tool.ComposerView),
 		Run: func(ctx context.Context, p access.Principal, in updateDraftArgs) (draft.Draft, error) {
 			patch := draft.Patch{Fields: draft.Fields{To: in.To, Cc: in.Cc, Bcc: in.Bcc, Subject: in.Subject, Body: in.Body}, Revision: in.Revision}
 			if in.Attachments != nil {
@@ -172,6 +175,7 @@ func getDraftTool(drafts *draft.Service) tool.Tool {
 		Toolset:     access.GmailTools,
 		Scope:       access.GmailRead,
 		Hints:       readsMail,
+		FeedsView:   true,
 		Run: func(ctx context.Context, p access.Principal, in getDraftArgs) (draft.Draft, error) {
 			return drafts.Get(ctx, p, draft.Ref(in.draftArgs), in.Offset)
 		},

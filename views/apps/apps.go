@@ -13,7 +13,7 @@ func All() []tool.View {
 	return []tool.View{
 		{URI: tool.InboxView, Title: "Inbox", Page: inbox()},
 
-		// composer
+		{URI: tool.ComposerView, Title: "Composer", Page: composer()},
 
 		{URI: tool.SigningView, Title: "Signing", Page: signing()},
 

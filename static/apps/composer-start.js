@@ -1,0 +1,1 @@
+host.start({ result: (draft) => composer.open(draft), leave: composer.leave });
