@@ -16,6 +16,9 @@ var idName = regexp.MustCompile(`^(id|refs?|target|record|file)$|(Id|_id)s?$`)
 // samples get a probe past the checks that come before its id is looked up.
 var samples = map[string]any{"object": "contacts", "attribute": "company"}
 
+// needed are samples that are given only where they are required.
+var needed = map[string]any{"to": "ben@example.org", "attachment": map[string]any{"filename": "a.txt", "text": "A"}}
+
 // probes returns a value of s for each place in it that can hold text. Variant picks the required enums.
 func probes(s *tool.Schema, variant int) (all []any) {
 	switch {
@@ -56,6 +59,8 @@ func members(s *tool.Schema, variant int) map[string]any {
 
 func plain(name string, s *tool.Schema, variant int) any {
 	switch least, _ := s.Bounds(); {
+	case needed[name] != nil:
+		return needed[name]
 	case s.AnyOf != nil:
 		return plain(name, s.AnyOf[0], variant)
 	case s.Enum != nil:

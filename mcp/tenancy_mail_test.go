@@ -16,6 +16,9 @@ func takesMailIDs(declared tool.Tool) bool {
 	return declared.Toolset == access.GmailTools || declared.Toolset == access.MailTools
 }
 
+// freshDraft matches the fields that differ between any two new drafts.
+const freshDraft = `"(draft_id|thread_id|revision)\\?":\\?"[\w-]+`
+
 var mailIDName = regexp.MustCompile(`(?i)(thread|message|draft)_?ids?$`)
 
 // A mailbox is its member's alone, so even an admin of the same workspace is a stranger to it.

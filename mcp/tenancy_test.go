@@ -164,7 +164,7 @@ const (
 // twin is an id of the same form that does not exist.
 func (id sampleID) twin() string { return twinStart + id.value[idStart:] }
 
-var fresh = regexp.MustCompile(`[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d:.]+Z`)
+var fresh = regexp.MustCompile(freshDraft + `|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d:.]+Z`)
 
 // mask hides what must differ: the id where an answer repeats it, whole or cut
 // short, and the ids and times of what the call has just made.
