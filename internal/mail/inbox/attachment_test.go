@@ -71,6 +71,8 @@ func TestAnAttachmentKeepsItsIdNameAndBytes(t *testing.T) {
 	same(t, "past max_bytes", []any{asText.Text, asText.Data == nil, strings.Contains(asText.Note, "text stands in")}, "[Twelve desks true true]")
 	d.Refused(fault.NotFound, `gmail_get_attachment {"message_id":%q,"attachment_id":"p0.0"}`, m.ID)
 
+	same(t, "opened as a form", d.Ask(`pdf_open {"source":{%s}}`, ids).Name, "quote.pdf")
+
 	var written record.Written
 	d.Send(`write {"action":"create","object":"deals","items":[{"data":{"name":"Desks"}}]}`).Into(&written)
 	attach := fmt.Sprintf(`organize {"action":"attach","target":%q,"file":{%s`, written.Records[0].ID, ids)
