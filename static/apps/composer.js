@@ -204,7 +204,7 @@ const composer = (() => {
   }
 
   function fileSize(bytes) {
-    if (bytes < 1000) return `${bytes} bytes`;
+    if (bytes < 1000) return bytes === 1 ? '1 byte' : `${bytes} bytes`;
     return bytes < 1e6 ? `${Math.round(bytes / 1024)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
   }
 

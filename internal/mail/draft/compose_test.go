@@ -3,6 +3,7 @@ package draft_test
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -111,9 +112,7 @@ func TestWhomAReplyGoesTo(t *testing.T) {
 			last = f.box.Deliver(m)
 		}
 		call := args{"thread_id": last.ThreadID}
-		for key, value := range tc.more {
-			call[key] = value
-		}
+		maps.Copy(call, tc.more)
 		d := f.draft("gmail_reply_to_thread", call)
 		equal(t, name, []string{d.From, d.To, d.Cc, d.ThreadID}, []string{tc.from, tc.to, tc.cc, last.ThreadID})
 	}

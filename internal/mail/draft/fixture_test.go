@@ -3,6 +3,7 @@ package draft_test
 import (
 	"bytes"
 	"encoding/base64"
+	"maps"
 	"os"
 	"strings"
 	"testing"
@@ -88,9 +89,7 @@ func (f *fixture) compose(more args) draft.Draft {
 
 func composing(more args) args {
 	all := args{"to": "ida@example.net", "subject": "Pickup", "body": "At 9:30."}
-	for name, value := range more {
-		all[name] = value
-	}
+	maps.Copy(all, more)
 	return all
 }
 
@@ -146,9 +145,9 @@ func names(files []draft.Attachment) (all []string) {
 }
 
 // column returns the values of a query of one column, in any workspace.
-func (f *fixture) column(query string, arguments ...any) (values []string) {
+func (f *fixture) column(query string) (values []string) {
 	f.t.Helper()
-	check(f.t, f.DB.Unscoped(f.t.Context(), func(tx *db.Tx) error { return tx.Raw(query, arguments...).Scan(&values).Error }))
+	check(f.t, f.DB.Unscoped(f.t.Context(), func(tx *db.Tx) error { return tx.Raw(query).Scan(&values).Error }))
 	return values
 }
 

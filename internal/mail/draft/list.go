@@ -50,7 +50,8 @@ func (s *Service) List(ctx context.Context, p access.Principal, search inbox.Sea
 	if err != nil {
 		return Listing{}, err
 	}
-	listing, used := Listing{Origin: inbox.ListOrigin(box)}, 0
+	listing := Listing{Origin: inbox.ListOrigin(box)}
+	var used int
 	listing.Drafts, used, err = inbox.Fill(stretch.Items[:min(len(stretch.Items), search.Limit)], &listing.Rest,
 		func(drafts []backend.Draft) ([]inbox.Got[Summary], error) { return summaries(ctx, box, drafts) })
 	if next, more := stretch.After(used); more && err == nil {

@@ -57,7 +57,7 @@ func (d *dissection) add(t *testing.T, header textproto.MIMEHeader, body io.Read
 	}
 	for parts := multipart.NewReader(body, params["boundary"]); ; {
 		part, err := parts.NextRawPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped one is a part that was cut short
+		if err == io.EOF { // a wrapped one is a part that was cut short
 			return
 		}
 		check(t, err)

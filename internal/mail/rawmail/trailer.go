@@ -36,15 +36,16 @@ func Quotation(attribution, text string) Trailer {
 
 // Forwarded returns the trailer that carries the whole body of original.
 func Forwarded(original *Message) Trailer {
-	heading := "---------- Forwarded message ---------"
+	lines := []string{"---------- Forwarded message ---------"}
 	for _, line := range [][2]string{
 		{"From", original.Addresses("From").String()}, {"Date", original.Header("Date")}, {"Subject", original.Header("Subject")},
 		{"To", original.Addresses("To").String()}, {"Cc", original.Addresses("Cc").String()},
 	} {
 		if line[1] != "" {
-			heading += "\n" + line[0] + ": " + line[1]
+			lines = append(lines, line[0]+": "+line[1])
 		}
 	}
+	heading := strings.Join(lines, "\n")
 	text, _ := original.Text()
 	source, hasHTML := original.HTML()
 	if hasHTML {
