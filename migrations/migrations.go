@@ -31,10 +31,9 @@ var ErrNewerSchema = errors.New("the database was migrated by a newer Postern; u
 // Apply brings the database up to date, River's tables included. Of several
 // processes that call it at once, one migrates and the others wait for it.
 func Apply(ctx context.Context, database *db.DB) error {
-	// The lock has a connection of its own, so that waiters cannot use up the pool.
+	// The lock has a connection of its own, so that waiters cannot use up the pool, or a pooler's.
 	// It belongs to a transaction, which ends with the connection even behind a pooler.
-	_, pool := database.Drivers()
-	conn, err := pgx.ConnectConfig(ctx, pool.Config().ConnConfig)
+	conn, err := pgx.ConnectConfig(ctx, database.ListenPool().Config().ConnConfig)
 	if err != nil {
 		return fmt.Errorf("connect to migrate: %w", err)
 	}

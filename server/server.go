@@ -159,7 +159,11 @@ func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
 			return err
 		}
 	}
-	if s.DB, err = db.Open(ctx, url); err != nil {
+	connect := db.Open
+	if s.Config.DirectURL != "" {
+		connect = db.OpenPooled
+	}
+	if s.DB, err = connect(ctx, url); err != nil {
 		return fmt.Errorf("%s: %w", setting, err)
 	}
 	if s.Config.DirectURL != "" {

@@ -7,9 +7,11 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -49,9 +51,23 @@ type DB struct {
 
 // Open connects to the Postgres at url, and fails if it does not answer.
 func Open(ctx context.Context, url string) (*DB, error) {
+	return open(ctx, url, pgx.QueryExecModeCacheStatement)
+}
+
+// OpenPooled is Open for a pooler in transaction mode. It prepares no statements, as the
+// next transaction may run on another connection, unless url sets default_query_exec_mode.
+func OpenPooled(ctx context.Context, url string) (*DB, error) {
+	// The modes that skip describing would have to guess each argument's type.
+	return open(ctx, url, pgx.QueryExecModeCacheDescribe)
+}
+
+func open(ctx context.Context, url string, mode pgx.QueryExecMode) (*DB, error) {
 	config, err := poolConfig(url)
 	if err != nil {
 		return nil, err
+	}
+	if !strings.Contains(url, "default_query_exec_mode") {
+		config.ConnConfig.DefaultQueryExecMode = mode
 	}
 	d := &DB{shares: newShares(int(config.MaxConns))}
 	config.ConnConfig.OnPgError = d.staysOpen
@@ -97,7 +113,7 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 }
 
 func (d *DB) staysOpen(_ *pgconn.PgConn, err *pgconn.PgError) bool {
-	fatal := err.SeverityUnlocalized == "FATAL"
+	fatal := cmp.Or(err.SeverityUnlocalized, err.Severity) == "FATAL" // PgBouncer sends only the second
 	if fatal {
 		d.lastHangUp.Store(time.Now().UnixNano())
 	}
