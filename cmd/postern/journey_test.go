@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/postern-mcp/postern/mcp/mcptest"
@@ -39,10 +40,21 @@ func foreignExport(t *testing.T) (path string) {
 func TestFromNothingToAClientAtWork(t *testing.T) {
 	t.Parallel()
 	server := newShell(t, "POSTERN_ADDR=127.0.0.1:0").start("serve")
-	c := webtest.NewChromium(t, server.await("running at"))
+	setUpImportAndWork(t, server.await("running at"), server.await("/setup/"))
+}
 
-	c.Open(server.await("/setup/"))
-	for name, value := range map[string]string{"name": "Ada Sample", "email": "ada@acme.example", "password": "a password for tests", "workspace": "Acme"} {
+// startDemo runs the demo until the test ends.
+func startDemo(t *testing.T) (report demoReport) {
+	t.Helper()
+	check(t, json.Unmarshal([]byte(newShell(t).start("demo", "--addr", "127.0.0.1:0", "--json").line()), &report))
+	return report
+}
+
+func setUpImportAndWork(t *testing.T, origin, setUpLink string) {
+	c := webtest.NewChromium(t, origin)
+
+	c.Open(setUpLink)
+	for name, value := range map[string]string{"name": "Ada Sample", "email": "ada@initech.example", "password": "a password for tests", "workspace": "Initech"} {
 		c.Fill("[name="+name+"]", value)
 	}
 	c.Follow("form button")

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"fmt"
 	"net/http"
-	"os"
 	"slices"
 	"testing"
 
@@ -18,15 +17,11 @@ import (
 
 func TestAClientTriagesAndItsReplyGoesOutOnceApproved(t *testing.T) {
 	t.Parallel()
+	triageAndReply(t, startDemo(t))
+}
+
+func triageAndReply(t *testing.T, report demoReport) {
 	client := mcptest.Node(t, "triage.js")
-	server := newShell(t).start("demo", "--addr", "127.0.0.1:0", "--json")
-	var report struct {
-		URL        string           `json:"url"`
-		MCPURL     string           `json:"mcp_url"`
-		Workspaces []demo.Workspace `json:"workspaces"`
-		Gmail      demo.Gmail       `json:"gmail"`
-	}
-	check(t, json.Unmarshal([]byte(server.line()), &report))
 	acme := report.Workspaces[0]
 
 	client.Stderr = t.Output()
@@ -69,7 +64,6 @@ func TestAClientTriagesAndItsReplyGoesOutOnceApproved(t *testing.T) {
 		t.Fatalf("the client was told %q, and Gmail sent %+v", outcome, sent)
 	}
 	wantIn(t, string(sent[0].Raw), "Subject: Re: Van trial", "Tuesday at 5:30 is confirmed", "Maya Okafor")
-	server.stop(os.Interrupt)
 }
 
 func sentMail(t *testing.T, simulator demo.Gmail) (sent []gmailsim.Sent) {

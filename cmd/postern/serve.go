@@ -31,6 +31,9 @@ func announce(ctx context.Context, s *server.Server) error {
 		return err
 	}
 	text := fmt.Sprintf("Postern is running at %s\nMCP clients connect to %s\n", s.Config.URL, s.MCPURL())
+	if s.Config.URL.Host != s.Config.Addr {
+		text += fmt.Sprintf("This process listens on %s\n", s.Config.Addr)
+	}
 	if link != "" {
 		text += fmt.Sprintf("\nMake the first account with this link, which works once:\n\n  %s\n\n", link)
 	}

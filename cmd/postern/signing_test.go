@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/go-json-experiment/json"
-
 	"github.com/postern-mcp/postern/internal/base/pdfengine/pdfcheck"
-	"github.com/postern-mcp/postern/internal/demo"
 	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/pdf"
 	"github.com/postern-mcp/postern/mcp/mcptest"
@@ -17,12 +14,10 @@ import (
 
 func TestAFormFromAMailIsFilledSignedAndSentBack(t *testing.T) {
 	t.Parallel()
-	var report struct {
-		URL        string           `json:"url"`
-		MCPURL     string           `json:"mcp_url"`
-		Workspaces []demo.Workspace `json:"workspaces"`
-	}
-	check(t, json.Unmarshal([]byte(newShell(t).start("demo", "--addr", "127.0.0.1:0", "--json").line()), &report))
+	fillAndSignAForm(t, startDemo(t))
+}
+
+func fillAndSignAForm(t *testing.T, report demoReport) {
 	acme := report.Workspaces[0]
 	assistant := mcptest.New(t, report.MCPURL, acme.Key)
 

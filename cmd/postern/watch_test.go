@@ -5,7 +5,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/postern-mcp/postern/internal/demo"
 	"github.com/postern-mcp/postern/internal/webhook/webhooktest"
 	"github.com/postern-mcp/postern/mcp/mcptest"
 	"github.com/postern-mcp/postern/web/webtest"
@@ -13,13 +12,10 @@ import (
 
 func TestInTheDemoAnImportedMailReachesAReceiverSigned(t *testing.T) {
 	t.Parallel()
-	var report struct {
-		URL        string           `json:"url"`
-		MCPURL     string           `json:"mcp_url"`
-		Workspaces []demo.Workspace `json:"workspaces"`
-		Gmail      demo.Gmail       `json:"gmail"`
-	}
-	check(t, json.Unmarshal([]byte(newShell(t).start("demo", "--addr", "127.0.0.1:0", "--json").line()), &report))
+	followAMailToAReceiver(t, startDemo(t))
+}
+
+func followAMailToAReceiver(t *testing.T, report demoReport) {
 	acme, receiver := report.Workspaces[0], webhooktest.New(t)
 	client := mcptest.New(t, report.MCPURL, acme.Key)
 

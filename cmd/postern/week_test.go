@@ -9,7 +9,6 @@ import (
 	"github.com/go-json-experiment/json"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/postern-mcp/postern/internal/demo"
 	"github.com/postern-mcp/postern/internal/suite/calendar"
 	"github.com/postern-mcp/postern/web/webtest"
 )
@@ -25,12 +24,10 @@ func (key bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func TestInTheDemoAClientPlansAMeetingAndItShowsOnEachPage(t *testing.T) {
 	t.Parallel()
-	var report struct {
-		URL        string           `json:"url"`
-		MCPURL     string           `json:"mcp_url"`
-		Workspaces []demo.Workspace `json:"workspaces"`
-	}
-	check(t, json.Unmarshal([]byte(newShell(t).start("demo", "--addr", "127.0.0.1:0", "--json").line()), &report))
+	planAMeeting(t, startDemo(t))
+}
+
+func planAMeeting(t *testing.T, report demoReport) {
 	acme := report.Workspaces[0]
 	c := webtest.NewChromium(t, report.URL)
 

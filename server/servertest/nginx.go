@@ -43,7 +43,7 @@ type Nginx struct {
 // If nginx is missing it skips the test, or fails it when CI=true.
 func StartNginx(tb testing.TB, upstream string, without ...string) Nginx {
 	tb.Helper()
-	program := findNginx(tb)
+	program := findDaemon(tb, "nginx")
 	secure, secureAddr := socket(tb)
 	plain, plainAddr := socket(tb)
 	n := Nginx{addr: secureAddr, PlainAddr: plainAddr, certificate: NewCertificate(tb)}
@@ -85,14 +85,14 @@ func StartNginx(tb testing.TB, upstream string, without ...string) Nginx {
 // Transport takes requests for https://PublicHost to nginx, from the loopback address from.
 func (n Nginx) Transport(from string) *http.Transport { return n.certificate.Transport(n.addr, from) }
 
-func findNginx(tb testing.TB) string {
+func findDaemon(tb testing.TB, daemon string) string {
 	tb.Helper()
-	for _, name := range []string{"nginx", "/usr/sbin/nginx"} {
+	for _, name := range []string{daemon, "/usr/sbin/" + daemon} {
 		if program, err := exec.LookPath(name); err == nil {
 			return program
 		}
 	}
-	const missing = "this test needs nginx, on PATH or in /usr/sbin"
+	missing := "this test needs " + daemon + ", on PATH or in /usr/sbin"
 	if os.Getenv("CI") == "true" {
 		tb.Fatal(missing)
 	}
