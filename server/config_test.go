@@ -57,6 +57,8 @@ func TestBadSettingIsNamedAndNoSecretShown(t *testing.T) {
 		"POSTERN_OAUTH_PINNED=missing.json":                 "POSTERN_OAUTH_PINNED",
 		"POSTERN_OAUTH_PINNED=config.go":                    "POSTERN_OAUTH_PINNED: config.go is not JSON",
 		"POSTERN_OUTBOUND_ALLOW=intranet":                   "POSTERN_OUTBOUND_ALLOW",
+		"POSTERN_PDF_FONTS=config.go":                       "POSTERN_PDF_FONTS",
+		"POSTERN_PDF_SEAL_CERT=seal.pem":                    "POSTERN_PDF_SEAL_CERT and POSTERN_PDF_SEAL_KEY must be set together",
 		"POSTERN_OPEN_SIGNUP=maybe":                         "POSTERN_OPEN_SIGNUP",
 		"POSTERN_GOOGLE_CLIENT_SECRET=hunter2":              "POSTERN_GOOGLE_CLIENT_ID",
 		"POSTERN_GOOGLE_PUBSUB_TOPIC=gmail":                 "POSTERN_GOOGLE_PUBSUB_TOPIC",

@@ -83,7 +83,7 @@ func filling(c client, form pdf.Description) *request {
 
 func pdftoppm(file []byte) *side {
 	return &side{name: "pdftoppm", do: func(ctx context.Context, _ int) error {
-		cmd := exec.CommandContext(ctx, "pdftoppm", "-png", "-r", fmt.Sprint(pdf.DPI), "-f", "1", "-l", "1", "-") //nolint:gosec // a constant
+		cmd := exec.CommandContext(ctx, "pdftoppm", "-png", "-r", fmt.Sprint(pdf.DPI), "-f", "1", "-l", "1", "-")
 		cmd.Stdin = bytes.NewReader(file)
 		picture, err := cmd.Output()
 		if err == nil && !bytes.HasPrefix(picture, []byte("\x89PNG")) {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/postern-mcp/postern/internal/base/pdfengine/pdfcheck"
+	"github.com/postern-mcp/postern/internal/base/pdfengine/popplertest"
 	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/pdf"
 	"github.com/postern-mcp/postern/mcp/mcptest"
@@ -82,6 +82,6 @@ func fillAndSignAForm(t *testing.T, report demoReport) {
 	assistant.Call("gmail_get_attachment", fmt.Sprintf(`{"message_id":%q,"attachment_id":%q,"max_bytes":1000000}`, mail.Messages[0].ID, exported.Attachments[0].ID)).Into(&attachment)
 	file, err := base64.StdEncoding.DecodeString(attachment.Data)
 	check(t, err)
-	sent := pdfcheck.Of(t, file).Sound()
+	sent := popplertest.Of(t, file).Sound()
 	wantIn(t, fmt.Sprint(sent.Signatures(), sent.Page(1).Text()), "[whole]", "Oakland, CA 94607", "United States", "9 4 1 2 3 4 5 6 7", "Maya Okafor Signed electronically")
 }

@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 // Each server starts children of its own, so the tests are parts of one, and have a workspace each.
 func TestPDFs(t *testing.T) {
 	t.Parallel()
-	s := servertest.StartGmail(t)
+	s := servertest.StartGmail(t, servertest.AllowLoopback)
 	for name, test := range map[string]func(fixture){
 		"fill":      fillsAFormAllOrNothing,
 		"flat":      writesOnAFlatForm,
@@ -37,6 +37,7 @@ func TestPDFs(t *testing.T) {
 		"rights":    followsTheCredentialsRights,
 		"mail":      goesFromAMailToADraft,
 		"upkeep":    endsOldSessions,
+		"removal":   endsWithItsMember,
 		"sign":      onlyThePersonSigns,
 		"decline":   unlocksWhenDeclinedOrLapsed,
 		"race":      signsWhatWasShown,

@@ -10,8 +10,8 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/blob"
 	"github.com/postern-mcp/postern/internal/base/fault"
-	"github.com/postern-mcp/postern/internal/base/pdfengine/pdfcheck"
 	"github.com/postern-mcp/postern/internal/base/pdfengine/pdftest"
+	"github.com/postern-mcp/postern/internal/base/pdfengine/popplertest"
 	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
 	"github.com/postern-mcp/postern/internal/pdf"
@@ -39,7 +39,7 @@ func fillsAFormAllOrNothing(f fixture) {
 	const want = "f1=12.50 f2=null f5=MX f6=60 f8=true"
 	f.same("values", f.values(d.DocID), want)
 	file := f.download(d.DocID)
-	f.contains(pdfcheck.Of(f, file).Sound().Page(1).Text(), "12.50 null Mexico")
+	f.contains(popplertest.Of(f, file).Sound().Page(1).Text(), "12.50 null Mexico")
 	if bytes.Contains(file, fmt.Appendf(nil, "%x", "A mistake")) || !bytes.Contains(file, fmt.Appendf(nil, "%x", "12.50")) {
 		f.Error("the file holds a value that was corrected, or this check cannot see values")
 	}
@@ -68,7 +68,7 @@ func writesOnAFlatForm(f fixture) {
 		d.DocID, blank.Rect[0]).Into(&e)
 	f.call(`pdf_edit {"doc_id":%q,"ops":[{"op":"remove_text","text_id":%q}]}`, d.DocID, e.Texts[1].ID).OK()
 	f.same("the texts", f.describe(`"doc_id":%q`, d.DocID).Texts, e.Texts[:1])
-	if text := pdfcheck.Of(f, f.download(d.DocID)).Sound().Page(1).Text(); !strings.Contains(text, "Олена") || strings.Contains(text, "stray") {
+	if text := popplertest.Of(f, f.download(d.DocID)).Sound().Page(1).Text(); !strings.Contains(text, "Олена") || strings.Contains(text, "stray") {
 		f.Errorf("the page reads %q", text)
 	}
 	f.call(`pdf_edit {"doc_id":%q,"ops":[{"op":"remove_text","text_id":%q}]}`, d.DocID, e.Texts[0].ID).OK()
@@ -194,7 +194,7 @@ func goesFromAMailToADraft(f fixture) {
 	f.call(`gmail_disconnect {}`).OK()
 	f.refused(f.set(id, "f1", "x"), fault.NotFound)
 	f.same("what outlasts the mailbox", f.stored(), "1 sessions, 1 files")
-	f.same("its signatures", pdfcheck.Of(f, f.download(signed)).Signatures(), "[whole]")
+	f.same("its signatures", popplertest.Of(f, f.download(signed)).Signatures(), "[whole]")
 }
 
 func endsOldSessions(f fixture) {
@@ -214,4 +214,15 @@ func endsOldSessions(f fixture) {
 	f.refused(f.set(spare, "f1", "x"), fault.NotFound)
 	f.refused(f.call(`pdf_open {"source":%s}`, source(registration)), fault.Throttled, "not yet exported")
 	f.same("an edited session", f.values(fresh), "f1=Kept")
+}
+
+func endsWithItsMember(f fixture) {
+	leaver := f
+	leaver.owner = f.s.Member(f.owner, access.MemberRole)
+	leaver = leaver.with(access.PDFWrite)
+	leaver.open(registration)
+	leaver.sign(leaver.request(leaver.open(registration), onTheLine))
+	f.check(f.s.Accounts.Remove(f.Context(), f.owner.Principal, leaver.owner.Member.ID))
+	f.check(pdf.Sweep(f.Context(), f.s.DB))
+	f.same("what is left", f.stored()+", "+f.sql(`SELECT state FROM pdf_sessions`), "1 sessions, 1 files, signed")
 }

@@ -11,9 +11,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
-	"github.com/postern-mcp/postern/internal/base/pdfengine/pdfcheck"
+	"github.com/postern-mcp/postern/internal/base/pdfengine/popplertest"
 	"github.com/postern-mcp/postern/internal/pdf"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/event"
 	"github.com/postern-mcp/postern/web/webtest"
 )
 
@@ -63,17 +64,19 @@ func onlyThePersonSigns(f fixture) {
 	f.contains(page.Submit("Sign", webtest.Fields{"name": {"Ida"}, "consent": {"yes"}, "field0": {"12-3456789"}}).FieldError("field0"), "at most 9")
 	f.same("the state so far", f.request(id, onTheLine).Status, pdf.Awaiting)
 
+	receiver, _ := f.s.Subscribe(f.owner, p.Credential.ID, event.PDFSigned)
 	record := page.Submit("Sign", webtest.Fields{"name": {"Łukasz Żak"}, "consent": {"yes"}, "field0": {"987654321"}, "field1": {"true"}})
 	signed := f.download(id)
 	hashes := fmt.Sprintf("%x %x", sha256.Sum256(shown), sha256.Sum256(signed))
 	record.Expect(http.StatusOK, append(strings.Fields(hashes), "Łukasz Żak", f.owner.Email, "Self-signed")...)
 	page.Submit("Sign", consenting).Expect(http.StatusConflict)
-	checked := pdfcheck.Of(f, signed).Sound()
+	checked := popplertest.Of(f, signed).Sound()
 	f.same("the signatures", checked.Signatures(), "[whole]")
 	f.same("it starts with what was shown", bytes.HasPrefix(signed, shown), true)
 	f.contains(checked.Page(1).Text(), "Acme", "9 8 7 6 5 4 3 2 1", "Łukasz Żak Signed electronically", f.sql(`SELECT to_char(signed_at AT TIME ZONE 'UTC', 'DD.MM.YYYY') FROM pdf_signatures`))
 	f.same("the audit row", f.sql(`SELECT concat_ws(' ', details->0->>'to', details->1->>'to') FROM audit_entries WHERE action = 'pdf.sign'`), hashes)
 
+	f.contains(string(receiver.Next().Data), "pdf:"+id)
 	f.same("the state", f.request(id, onTheLine).Status, pdf.Signed)
 	f.refused(f.set(id, "f1", "Other"), fault.Conflict, "signed")
 	f.same("what the assistant is told", f.values(id), "f1=Acme f9=true")
@@ -81,7 +84,7 @@ func onlyThePersonSigns(f fixture) {
 
 	again := f.open(signed)
 	f.sign(f.request(again, `"placement":{"page":1,"x":72,"y":200},"date_at":{"page":1,"x":300,"y":210}`))
-	f.same("a countersignature", pdfcheck.Of(f, f.download(again)).Sound().Signatures(), "[earlier whole]")
+	f.same("a countersignature", popplertest.Of(f, f.download(again)).Sound().Signatures(), "[earlier whole]")
 
 	record.Submit("Delete for good", nil).Expect(http.StatusOK, "deleted")
 	f.refused(f.set(id, "f1", "x"), fault.NotFound)
@@ -118,7 +121,7 @@ func signsWhatWasShown(f fixture) {
 		_, refused := f.set(id, "f1", "Racing").Text()
 		both.Wait()
 		f.sign(asked)
-		f.same("the edit is signed", strings.Contains(pdfcheck.Of(f, f.download(id)).Page(1).Text(), "Racing"), !refused)
+		f.same("the edit is signed", strings.Contains(popplertest.Of(f, f.download(id)).Page(1).Text(), "Racing"), !refused)
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/postern-mcp/postern/internal/base/pdfengine/acroform"
-	"github.com/postern-mcp/postern/internal/base/pdfengine/pdfcheck"
+	"github.com/postern-mcp/postern/internal/base/pdfengine/popplertest"
 )
 
 // corpus returns the real forms in the folder pdf of POSTERN_TEST_CORPUS.
@@ -70,14 +70,14 @@ func TestEveryFieldOfEveryRealFormIsFilledAndSigned(t *testing.T) {
 			if dir := os.Getenv("POSTERN_TEST_SCREENSHOTS"); dir != "" {
 				_ = os.WriteFile(filepath.Join(dir, filepath.Base(path)), signed, 0o600) // only for a person to look at
 			}
-			wantShown(t, fields, got, pdfcheck.Of(t, pdf), pdfcheck.Of(t, signed).Sound())
+			wantShown(t, fields, got, popplertest.Of(t, pdf), popplertest.Of(t, signed).Sound())
 		})
 	}
 }
 
-func wantShown(t *testing.T, fields []acroform.Field, got filled, before, after pdfcheck.File) {
+func wantShown(t *testing.T, fields []acroform.Field, got filled, before, after popplertest.File) {
 	t.Helper()
-	var blank, page pdfcheck.Page
+	var blank, page popplertest.Page
 	for n, f := range fields {
 		if n == 0 || f.Page != fields[n-1].Page {
 			blank, page = before.Page(f.Page), after.Page(f.Page)

@@ -2,6 +2,7 @@ package pdfengine
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,8 +13,8 @@ import (
 	"codeberg.org/go-fonts/liberation/liberationsansregular"
 
 	"github.com/postern-mcp/postern/internal/base/pdfengine/acroform"
-	"github.com/postern-mcp/postern/internal/base/pdfengine/pdfcheck"
 	"github.com/postern-mcp/postern/internal/base/pdfengine/pdftest"
+	"github.com/postern-mcp/postern/internal/base/pdfengine/popplertest"
 )
 
 func set(name string, value ...string) acroform.Change {
@@ -48,9 +49,9 @@ func (f filled) field(name string) acroform.Field {
 	return f.Fields[slices.IndexFunc(f.Fields, func(f acroform.Field) bool { return f.Name == name })]
 }
 
-func (f filled) page(t *testing.T) pdfcheck.Page {
+func (f filled) page(t *testing.T) popplertest.Page {
 	t.Helper()
-	return pdfcheck.Of(t, f.pdf).Sound().Page(1)
+	return popplertest.Of(t, f.pdf).Sound().Page(1)
 }
 
 func wantProblem(t *testing.T, pdf []byte, edit Edit, want string) {
@@ -219,7 +220,7 @@ func TestTextLandsWhereThePictureShowsIt(t *testing.T) {
 
 func TestAFileStaysAsItWasSaved(t *testing.T) {
 	t.Parallel()
-	plain := pdfcheck.Of(t, pdftest.Registration("Acme"))
+	plain := popplertest.Of(t, pdftest.Registration("Acme"))
 	for name, options := range map[string]string{
 		"object streams": "--object-streams=generate",
 		"linearized":     "--linearize",
@@ -232,7 +233,7 @@ func TestAFileStaysAsItWasSaved(t *testing.T) {
 			t.Parallel()
 			got := fill(t, plain.Through(strings.Split(options, " ")...), set("f1", "Żak & Co"), set("f5", "Canada"), write(72, 72, "Noted"))
 			signed := sign(t, got.pdf, acroform.Place{Field: "f9"})
-			checked := pdfcheck.Of(t, signed).Sound()
+			checked := popplertest.Of(t, signed).Sound()
 			if text := checked.Page(1).Text(); !strings.Contains(text, "Żak & Co Canada") || !strings.Contains(text, "Noted") || got.field("f1").Value[0] != "Żak & Co" {
 				t.Errorf("it holds %q and shows %q", got.field("f1").Value, text)
 			}
@@ -256,8 +257,8 @@ func TestAnOperatorsFontFillsTheGaps(t *testing.T) {
 		0, 6, 0, 12, 0, 0, 0x73, 0x8b, 0, 1, 0, 58, // one character
 	}
 	font := slices.Clone(liberationsansregular.TTF)
-	entry := font[bytes.Index(font, []byte("cmap")):]
-	copy(font[int(entry[9])<<16|int(entry[10])<<8|int(entry[11]):], cmap)
+	_, entry, _ := bytes.Cut(font, []byte("cmap"))
+	copy(font[binary.BigEndian.Uint32(entry[4:]):], cmap)
 	path := filepath.Join(t.TempDir(), "han.ttf")
 	if err := os.WriteFile(path, font, 0o600); err != nil {
 		t.Fatal(err)

@@ -16,7 +16,7 @@ func guardHeap(limit int) (stop func()) {
 	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	size := func() int64 {
 		metrics.Read(heap)
-		return int64(heap[0].Value.Uint64()) //nolint:gosec // no heap is that large
+		return int64(heap[0].Value.Uint64())
 	}
 	most := size() + int64(limit)
 	debug.SetMemoryLimit(most) // so that garbage alone does not get there

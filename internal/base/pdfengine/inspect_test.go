@@ -12,8 +12,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/postern-mcp/postern/internal/base/pdfengine/acroform"
-	"github.com/postern-mcp/postern/internal/base/pdfengine/pdfcheck"
 	"github.com/postern-mcp/postern/internal/base/pdfengine/pdftest"
+	"github.com/postern-mcp/postern/internal/base/pdfengine/popplertest"
 )
 
 func inspect(t *testing.T, pdf []byte) Inspection {
@@ -80,7 +80,7 @@ func TestAHybridLosesItsXFAAndKeepsItsLabels(t *testing.T) {
 	for _, pdf := range [][]byte{before, after} {
 		wantLabels(t, pdf, "1a. Wages for the IRS", "Single c1", "Married c1")
 	}
-	if live := pdfcheck.Of(t, after).Sound().Through("--qdf"); !inspect(t, before).Outline.XFA || bytes.Contains(live, []byte("/XFA")) || bytes.Contains(live, []byte("/UR3")) {
+	if live := popplertest.Of(t, after).Sound().Through("--qdf"); !inspect(t, before).Outline.XFA || bytes.Contains(live, []byte("/XFA")) || bytes.Contains(live, []byte("/UR3")) {
 		t.Error("the XFA form or the usage rights are still there, or were never noticed")
 	}
 }

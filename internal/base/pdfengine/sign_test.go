@@ -16,8 +16,8 @@ import (
 	"time"
 
 	"github.com/postern-mcp/postern/internal/base/pdfengine/acroform"
-	"github.com/postern-mcp/postern/internal/base/pdfengine/pdfcheck"
 	"github.com/postern-mcp/postern/internal/base/pdfengine/pdftest"
+	"github.com/postern-mcp/postern/internal/base/pdfengine/popplertest"
 	"github.com/postern-mcp/postern/internal/base/pdfengine/seal"
 )
 
@@ -49,7 +49,7 @@ func signWith(t *testing.T, sealer *seal.Seal, pdf []byte, at acroform.Place) []
 
 func wantSignatures(t *testing.T, pdf []byte, want ...string) {
 	t.Helper()
-	if got := pdfcheck.Of(t, pdf).Signatures(); !slices.Equal(got, want) {
+	if got := popplertest.Of(t, pdf).Signatures(); !slices.Equal(got, want) {
 		t.Errorf("the signatures are %q, want %q", got, want)
 	}
 }
@@ -78,13 +78,14 @@ func TestASealShowsAChangedByteAndSurvivesACountersignature(t *testing.T) {
 	operators := operatorsSeal(t)
 	second := signWith(t, operators, fill(t, first, set("f1", "Later"), write(72, 200, "Witness")).pdf, acroform.Place{Page: 1, X: 130, Y: 190})
 	wantSignatures(t, second, "earlier", "whole")
-	page := pdfcheck.Of(t, second).Sound().Page(1)
+	page := popplertest.Of(t, second).Sound().Page(1)
 	for _, box := range []acroform.Rect{{Left: 130, Bottom: 332, Right: 360, Top: 368}, {Left: 130, Bottom: 190, Right: 310, Top: 222}} {
 		if stamp := page.Within(box); !strings.HasPrefix(stamp, "Łukasz Żak Signed electronically 20") {
 			t.Errorf("the stamp at %v reads %q", box, stamp)
 		}
 	}
-	if operators.SelfSigned() || !derived().SelfSigned() || derived().Fingerprint() != derived().Fingerprint() || operators.ValidAt(time.Now().Add(2*time.Hour)) {
+	one, replicas := derived(), derived()
+	if operators.SelfSigned() || !one.SelfSigned() || one.Fingerprint() != replicas.Fingerprint() || operators.ValidAt(time.Now().Add(2*time.Hour)) {
 		t.Error("a seal is wrong about itself")
 	}
 	wantProblem(t, first, Edit{Stamp: &acroform.Stamp{Place: acroform.Place{Field: "f9"}, Name: "Ida"}}, "already filled or signed")
@@ -95,7 +96,7 @@ func TestAFileWithNoFormCanBeSigned(t *testing.T) {
 	pdf := bytes.Replace(onePage(pdftest.Page{Entries: "/Rotate 90"}), []byte("/AcroForm"), []byte("/Whatever"), 1)
 	signed := sign(t, pdf, acroform.Place{Page: 1, X: 500, Y: 40})
 	wantSignatures(t, signed, "whole")
-	if stamp := pdfcheck.Of(t, signed).Sound().Page(1).Within(acroform.Rect{Left: 500, Bottom: 40, Right: 680, Top: 72}); !strings.HasPrefix(stamp, "Łukasz") {
+	if stamp := popplertest.Of(t, signed).Sound().Page(1).Within(acroform.Rect{Left: 500, Bottom: 40, Right: 680, Top: 72}); !strings.HasPrefix(stamp, "Łukasz") {
 		t.Errorf("the stamp reads %q", stamp)
 	}
 }

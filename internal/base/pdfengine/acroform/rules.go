@@ -93,7 +93,7 @@ func (fd *field) mayChange() error {
 	case fd.locked:
 		return errors.New("an earlier signature locks it")
 	case fd.is(readOnly):
-		return errors.New("it is read-only")
+		return errors.New("it is read-only; if a script of the form would unlock it, add text over it instead")
 	case fd.kind == Text && fd.is(password):
 		return errors.New("it is for a password, which a PDF must not store")
 	case !fd.widgets[0].shows:

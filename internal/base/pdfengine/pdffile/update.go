@@ -89,8 +89,6 @@ func (w *writer) table(entries []entry, trailer types.Dict) {
 }
 
 // tableStream takes its own entry last.
-//
-//nolint:gosec // offsets and generations are far below the limits of their fields
 func (w *writer) tableStream(entries []entry, trailer types.Dict) {
 	var index types.Array
 	var rows []byte

@@ -52,7 +52,7 @@ func Open(paths []string) (*Library, error) {
 }
 
 func (l *Library) add(path string) error {
-	file, err := os.Open(path) //nolint:gosec // the operator names it
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}

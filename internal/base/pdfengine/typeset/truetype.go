@@ -102,14 +102,14 @@ func (s shape) appendTo(out []byte) []byte {
 
 func append16(out []byte, values ...int) []byte {
 	for _, value := range values {
-		out = binary.BigEndian.AppendUint16(out, uint16(value)) //nolint:gosec // a negative one wraps, as it should
+		out = binary.BigEndian.AppendUint16(out, uint16(value))
 	}
 	return out
 }
 
 func append32(out []byte, values ...int) []byte {
 	for _, value := range values {
-		out = binary.BigEndian.AppendUint32(out, uint32(value)) //nolint:gosec // a checksum wraps, as it should
+		out = binary.BigEndian.AppendUint32(out, uint32(value))
 	}
 	return out
 }

@@ -1,6 +1,6 @@
-// Package pdfcheck has poppler and qpdf, which share no code with Postern, judge a PDF in a test.
+// Package popplertest has poppler and qpdf, which share no code with Postern, judge a PDF in a test.
 // A test skips where they are missing, and fails for that when CI=true.
-package pdfcheck
+package popplertest
 
 import (
 	"bytes"
@@ -38,7 +38,7 @@ func Of(tb testing.TB, pdf []byte) File {
 func (f File) run(program string, args ...string) (stdout, stderr string) {
 	f.tb.Helper()
 	var out, complaints strings.Builder
-	cmd := exec.CommandContext(f.tb.Context(), program, args...) //nolint:gosec // the tests name them
+	cmd := exec.CommandContext(f.tb.Context(), program, args...)
 	cmd.Stdout, cmd.Stderr = &out, &complaints
 	if err := cmd.Run(); errors.Is(err, exec.ErrNotFound) && os.Getenv("CI") != "true" {
 		f.tb.Skipf("this test needs %s", program)
@@ -91,7 +91,7 @@ type Page struct {
 	// Words are in the order in which they are drawn.
 	Words []acroform.Phrase
 	// Ink returns how much of a box is not white, as the sum of its pixels' darkness.
-	Ink func(acroform.Rect) int
+	Ink        func(acroform.Rect) int
 	Complaints string
 }
 
