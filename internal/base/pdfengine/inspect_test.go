@@ -53,9 +53,10 @@ func TestLabelsComeFromThePageInReadingOrder(t *testing.T) {
 			widget("e", 440, 616, 80, 16, "/FT /Tx"), widget("d", 270, 660, 190, 16, "/FT /Tx"), widget("c", 70, 660, 200, 16, "/FT /Tx"),
 			widget("b", 270, 700, 190, 16, "/FT /Tx"), widget("Text1", 70, 700, 200, 16, "/FT /Tx /TU (Text1)"),
 			widget("f", 200, 578, 12, 12, "/FT /Btn"), widget("g", 72, 500, 80, 16, "/FT /Tx /TU (From its tooltip)"),
+			widget("Spouse", 72, 540, 80, 16, "/FT /Tx /TU (Spouse)"),
 		},
 	}), "Your first name", "Last name (after: Your first name)", "Spouse's first name", "Last name (after: Spouse's first name)",
-		"Wages, from box 1 1a", "Are you blind? Yes", "From its tooltip")
+		"Wages, from box 1 1a", "Are you blind? Yes", "Spouse", "From its tooltip")
 }
 
 func hybrid(catalog string) []byte {

@@ -12,7 +12,7 @@ import (
 const maxLabel = 320
 
 // generated matches the names that say nothing, such as Text12.
-var generated = regexp.MustCompile(`\d\]?$|_|^undefined`)
+var generated = regexp.MustCompile(`\d\]?$|_|^undefined|^.{1,2}$`)
 
 // Labelled returns the fields with the best label that each has: its tooltip, what its XFA form
 // says of it, or the text printed beside it. printed returns a page's phrases.
@@ -36,7 +36,7 @@ func (f *Form) labelPage(fields []Field, spoken map[string]string, printed func(
 	for i := range fields {
 		d, fd := &fields[i], f.byName[fields[i].Name]
 		tooltip := tidy(fd.tooltip())
-		if strings.HasSuffix("."+d.Name, "."+tooltip) && generated.MatchString(tooltip) {
+		if strings.HasSuffix("."+d.Name, "."+tooltip) {
 			tooltip = "" // some tools fill it in with the name
 		}
 		if d.Label = cmp.Or(written(tooltip), spoken[d.Name]); d.Label != "" && d.Kind != Radio {
@@ -49,7 +49,13 @@ func (f *Form) labelPage(fields []Field, spoken map[string]string, printed func(
 			}
 			around = f.surroundings(d.Page, phrases)
 		}
-		d.Label = cmp.Or(d.Label, around.label(d.Kind, d.Rect), tidy(fd.tooltip()), d.Name)
+		switch {
+		case d.Label != "":
+		case d.Kind == Text && !generated.MatchString(d.Name): // a name in words beats a guess from afar
+			d.Label = cmp.Or(around.adjoining(d.Rect), d.Name)
+		default:
+			d.Label = cmp.Or(around.label(d.Kind, d.Rect), d.Name)
+		}
 		values := fd.buttonValues()
 		for place, w := range fd.widgets {
 			if d.Kind == Radio && w.shows && w.page.number == d.Page {
@@ -75,7 +81,8 @@ func tellApart(fields []Field) {
 	var lead *Field
 	for i := range fields {
 		d := &fields[i]
-		follows := i > 0 && lead.Rect.SharesLine(d.Rect) && max(lead.Rect.Height(), d.Rect.Height()) < tall && d.Rect.Left-fields[i-1].Rect.Right < apart
+		follows := i > 0 && lead.Rect.SharesLine(d.Rect) && max(lead.Rect.Height(), d.Rect.Height()) < tall &&
+			d.Rect.Left > fields[i-1].Rect.Left && d.Rect.Left-fields[i-1].Rect.Right < apart
 		switch {
 		case !follows, counts[d.Label] == 1 && letters(d.Label) >= saysLittle:
 			lead = d

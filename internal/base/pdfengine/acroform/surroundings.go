@@ -124,6 +124,14 @@ func (s *surroundings) caption(box Rect) string {
 	return left.Text
 }
 
+// adjoining returns the text that plainly belongs to a box.
+func (s *surroundings) adjoining(box Rect) string {
+	if box.Height() > tall && box.Width() > box.Height() {
+		return cmp.Or(s.over(box, 2*touching), s.before(box, near))
+	}
+	return cmp.Or(s.before(box, near), s.over(box, touching/2))
+}
+
 func (s *surroundings) label(kind Kind, box Rect) string {
 	anywhere := math.Inf(1)
 	text := func(on side, within float64) string {
