@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"syscall"
 
 	"github.com/jackc/pgx/v5"
 
@@ -18,6 +19,7 @@ type postgres struct {
 
 	version   string
 	pid       int // of the postmaster
+	port      int
 	databases int
 }
 
@@ -35,12 +37,13 @@ func startPostgres(ctx context.Context) (*postgres, error) {
 
 func (pg *postgres) open(ctx context.Context) (err error) {
 	// Options.Scratch stays unset, because it would turn durability off.
-	if pg.cluster, err = localpg.Open(ctx, localpg.Options{Dir: pg.scratch.Dir}); err != nil {
+	if pg.cluster, err = localpg.Open(ctx, localpg.Options{Dir: pg.scratch.Dir, Port: pg.port}); err != nil {
 		return err
 	}
 	if pg.admin, err = pgx.Connect(ctx, pg.cluster.SuperuserURL("postgres")); err != nil {
 		return err
 	}
+	pg.port = int(pg.admin.Config().Port)
 	var backend int
 	if err := pg.admin.QueryRow(ctx, `SELECT split_part(current_setting('server_version'), ' ', 1), pg_backend_pid()`).Scan(&pg.version, &backend); err != nil {
 		return err
@@ -48,6 +51,21 @@ func (pg *postgres) open(ctx context.Context) (err error) {
 	stat, err := statOf(backend)
 	pg.pid = stat.parent
 	return err
+}
+
+// restart stops Postgres and starts it on the same port. After a crash it has written nothing more, and replays its log.
+func (pg *postgres) restart(ctx context.Context, crash bool) error {
+	if crash {
+		if err := syscall.Kill(pg.pid, syscall.SIGQUIT); err != nil {
+			return err
+		}
+	}
+	err := pg.cluster.Close()
+	_ = pg.admin.Close(ctx) // its other end has gone
+	if err != nil {
+		return err
+	}
+	return pg.open(context.WithoutCancel(ctx)) // the clean-up needs it
 }
 
 func (pg *postgres) stop() (err error) {

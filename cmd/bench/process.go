@@ -40,8 +40,13 @@ type launch struct {
 	DatabaseURL string
 	// Gmail is the origin of a simulator, for Postern to use.
 	Gmail string
+	// Settings are added to Postern's environment.
+	Settings []string
 	// Tools is the array that Postern lists, for a baseline to copy.
 	Tools jsontext.Value `json:",omitzero"`
+
+	// log, if set, takes the place of standard error.
+	log io.Writer
 }
 
 // process is a running server. A child announces itself by printing one.
@@ -50,6 +55,15 @@ type process struct {
 	// URL is its origin.
 	URL        string
 	ProfileURL string
+
+	child *exec.Cmd
+}
+
+// kill ends p as a power cut would.
+func (p *process) kill() error {
+	err := p.child.Process.Kill()
+	_ = p.child.Wait() // it reports the signal
+	return err
 }
 
 // start runs a server in a process of its own.
@@ -59,15 +73,23 @@ func (b *bench) start(ctx context.Context, l launch) (*process, error) {
 		return nil, err
 	}
 	child := exec.CommandContext(context.WithoutCancel(ctx), self)
-	child.Env, child.Stderr = append(os.Environ(), childMark+"=1"), os.Stderr
+	child.Env = append(os.Environ(), childMark+"=1")
+	return b.launchChild(child, l)
+}
+
+// launchChild gives a server l as one line, and waits for it to announce itself.
+func (b *bench) launchChild(child *exec.Cmd, l launch) (*process, error) {
+	if child.Stderr = l.log; l.log == nil {
+		child.Stderr = os.Stderr
+	}
 	stdin, stdout, err := b.converse(child)
 	if err != nil {
 		return nil, err
 	}
-	if err := json.MarshalWrite(stdin, l); err != nil {
+	if _, err := fmt.Fprintln(stdin, encode(l)); err != nil {
 		return nil, err
 	}
-	var p process
+	p := process{child: child}
 	if err := json.UnmarshalDecode(jsontext.NewDecoder(stdout), &p); err != nil {
 		return nil, fmt.Errorf("start %s: %w", l.Program, err)
 	}
@@ -88,6 +110,9 @@ func (b *bench) converse(child *exec.Cmd) (io.Writer, io.Reader, error) {
 		return nil, nil, err
 	}
 	b.onClose(func() error {
+		if child.ProcessState != nil { // it was killed
+			return nil
+		}
 		_ = stdin.Close()
 		return child.Wait()
 	})
@@ -122,7 +147,10 @@ func serveChild() error {
 		_, _ = io.Copy(io.Discard, os.Stdin)
 		stop()
 	}()
-	profiler, err := serveHTTP(ctx, http.HandlerFunc(pprof.Profile))
+	probes := http.NewServeMux()
+	probes.HandleFunc("/", pprof.Profile)
+	probes.HandleFunc(memoryPath, reportMemory)
+	profiler, err := serveHTTP(ctx, probes)
 	if err != nil {
 		return err
 	}

@@ -55,6 +55,8 @@ type Options struct {
 	// Scratch, if set, is the temporary directory that holds Dir. The cluster then
 	// never waits for the disk, and Scratch is removed once it has stopped.
 	Scratch *Scratch
+	// Port, if set, is where a cluster that Open starts listens, in place of any free port.
+	Port int
 	// Log hears of a download. It may be nil.
 	Log *slog.Logger
 }

@@ -81,10 +81,12 @@ func (c *Cluster) awaitStop(ctx context.Context) (*os.File, error) {
 	return lock(ctx, c.path(runningLock))
 }
 
-func (c *Cluster) launch(ctx context.Context, run runner) error {
-	port, err := freePort(ctx)
-	if err != nil {
-		return err
+func (c *Cluster) launch(ctx context.Context, run runner) (err error) {
+	port := c.options.Port
+	if port == 0 {
+		if port, err = freePort(ctx); err != nil {
+			return err
+		}
 	}
 	log, err := os.OpenFile(c.path(logName), os.O_CREATE|os.O_APPEND|os.O_WRONLY, 0o600)
 	if err != nil {
