@@ -53,7 +53,7 @@ func (s *Service) holding(ctx context.Context, box *mailbox.Mailbox, draftID str
 		case <-giveUp:
 			return errBusy
 		case <-ctx.Done():
-			return ctx.Err()
+			return context.Cause(ctx)
 		}
 	}
 	defer func() {

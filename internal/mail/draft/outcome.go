@@ -51,7 +51,10 @@ func (s *Service) FindOutcome(ctx context.Context, job OutcomeJob) (wait time.Du
 		return 0, err
 	}
 	var f fate
-	err = s.holding(ctx, box, job.DraftID, func(ctx context.Context) (err error) {
+	// A killed replica leaves many drafts leased, and waiting for each would take every worker.
+	briefly, stop := context.WithTimeoutCause(ctx, longestPause, errBusy)
+	defer stop()
+	err = s.holding(briefly, box, job.DraftID, func(ctx context.Context) (err error) {
 		if f, err = s.fateOf(ctx, box, job.DraftID); err == nil && f.State == sending {
 			f, err = s.findOut(ctx, box, f)
 		}
