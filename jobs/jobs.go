@@ -19,6 +19,7 @@ import (
 	"github.com/postern-mcp/postern/internal/mail/watch"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/event"
+	"github.com/postern-mcp/postern/internal/tenant/storage"
 	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/record"
@@ -43,6 +44,7 @@ type Config struct {
 	Transfer  *transfer.Service
 	Mailboxes *mailbox.Service
 	Watches   *watch.Service
+	Storage   *storage.Service
 	// Courier is nil without SMTP.
 	Courier *account.Courier
 }
@@ -59,6 +61,7 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	river.AddWorker(workers, &mailWorker{courier: config.Courier})
 	river.AddWorker(workers, &tallier{db: config.DB})
 	river.AddWorker(workers, &indexer{records: config.Records})
+	river.AddWorker(workers, &measurer{storage: config.Storage})
 	addGmailWorkers(workers, config.Mailboxes, config.Watches)
 
 	pool, _ := config.DB.Drivers()
@@ -69,12 +72,13 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 			sweepQueue:            {MaxWorkers: 1},
 			account.MailQueue:     {MaxWorkers: mailWorkers},
 			mailbox.Queue:         {MaxWorkers: gmailWorkers},
+			storageQueue:          {MaxWorkers: 1},
 			tallyQueue:            {MaxWorkers: 1},
 			transfer.Queue:        {MaxWorkers: transferWorkers},
 			river.QueueDefault:    {MaxWorkers: 4},
 			document.ExtractQueue: {MaxWorkers: 2},
 		},
-		PeriodicJobs:    append(sweeps.schedule(), tallySchedule(), watchSchedule()),
+		PeriodicJobs:    append(sweeps.schedule(), tallySchedule(), measureSchedule(), watchSchedule()),
 		SoftStopTimeout: config.DrainTimeout,
 		ErrorHandler:    failureLog{config.Log},
 		Logger:          slog.New(warningsOnly{config.Log.Handler()}),

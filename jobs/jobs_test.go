@@ -15,6 +15,7 @@ import (
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/watch"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/storage"
 	"github.com/postern-mcp/postern/internal/tenant/tenanttest"
 	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/internal/workspace/document"
@@ -40,7 +41,7 @@ func setup(t *testing.T) *fixture {
 	f.config = jobs.Config{
 		DB: f.DB, Log: slog.New(slog.NewTextHandler(&f.log, nil)), DrainTimeout: time.Minute,
 		Accounts: f.Accounts, Records: records, Documents: document.New(document.Config{DB: f.DB, Records: records}), Transfer: transfer.New(f.DB, records),
-		Mailboxes: mailbox.New(mailbox.Config{DB: f.DB}), Watches: watch.New(watch.Config{DB: f.DB}),
+		Mailboxes: mailbox.New(mailbox.Config{DB: f.DB}), Watches: watch.New(watch.Config{DB: f.DB}), Storage: storage.New(f.DB, 0),
 		Webhooks: webhook.New(webhook.Config{DB: f.DB}),
 	}
 	return f

@@ -10,6 +10,7 @@ import (
 	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/triage"
+	"github.com/postern-mcp/postern/internal/offboard"
 	"github.com/postern-mcp/postern/internal/pdf"
 	"github.com/postern-mcp/postern/internal/suite/calendar"
 	"github.com/postern-mcp/postern/internal/tenant/approval"
@@ -46,24 +47,25 @@ type sweeper struct {
 
 func newSweeper(c Config) *sweeper {
 	return &sweeper{sweeps: map[string]func(context.Context) error{
-		"activity":         func(ctx context.Context) error { return audit.Sweep(ctx, c.DB) },
-		"approvals":        func(ctx context.Context) error { return approval.Sweep(ctx, c.DB) },
-		"cancelled events": func(ctx context.Context) error { return calendar.Sweep(ctx, c.DB) },
-		"trash":            c.Records.PurgeTrash,
-		"drafts":           func(ctx context.Context) error { return draft.Sweep(ctx, c.DB) },
-		"drives":           c.Documents.Sweep,
-		"record indexes":   c.Records.IndexLarge,
-		"idempotency keys": func(ctx context.Context) error { return idempotency.Sweep(ctx, c.DB) },
-		"mail cache":       func(ctx context.Context) error { return inbox.Sweep(ctx, c.DB) },
-		"mail verdicts":    func(ctx context.Context) error { return triage.Sweep(ctx, c.DB) },
-		"mailboxes":        c.Mailboxes.Sweep,
-		"watches":          c.Watches.Sweep,
-		"memory":           func(ctx context.Context) error { return memory.Sweep(ctx, c.DB) },
-		"pdfs":             func(ctx context.Context) error { return pdf.Sweep(ctx, c.DB) },
-		"oauth":            func(ctx context.Context) error { return oauth.Sweep(ctx, c.DB) },
-		"sessions":         c.Accounts.Sweep,
-		"uploads":          c.Transfer.Sweep,
-		"webhooks":         c.Webhooks.Sweep,
+		"activity":           func(ctx context.Context) error { return audit.Sweep(ctx, c.DB) },
+		"approvals":          func(ctx context.Context) error { return approval.Sweep(ctx, c.DB) },
+		"cancelled events":   func(ctx context.Context) error { return calendar.Sweep(ctx, c.DB) },
+		"trash":              c.Records.PurgeTrash,
+		"drafts":             func(ctx context.Context) error { return draft.Sweep(ctx, c.DB) },
+		"deleted workspaces": func(ctx context.Context) error { return offboard.Sweep(ctx, c.DB) },
+		"drives":             c.Documents.Sweep,
+		"record indexes":     c.Records.IndexLarge,
+		"idempotency keys":   func(ctx context.Context) error { return idempotency.Sweep(ctx, c.DB) },
+		"mail cache":         func(ctx context.Context) error { return inbox.Sweep(ctx, c.DB) },
+		"mail verdicts":      func(ctx context.Context) error { return triage.Sweep(ctx, c.DB) },
+		"mailboxes":          c.Mailboxes.Sweep,
+		"watches":            c.Watches.Sweep,
+		"memory":             func(ctx context.Context) error { return memory.Sweep(ctx, c.DB) },
+		"pdfs":               func(ctx context.Context) error { return pdf.Sweep(ctx, c.DB) },
+		"oauth":              func(ctx context.Context) error { return oauth.Sweep(ctx, c.DB) },
+		"sessions":           c.Accounts.Sweep,
+		"uploads":            c.Transfer.Sweep,
+		"webhooks":           c.Webhooks.Sweep,
 	}}
 }
 

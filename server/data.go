@@ -27,7 +27,7 @@ func (s *Server) openData(ctx context.Context, purpose Purpose) (string, error) 
 		return "", fmt.Errorf("POSTERN_DATA: %w", err)
 	}
 	s.Config.DataDir = dir
-	if (purpose == ToAdminister || purpose == ToInspect) && localpg.Missing(s.dataPath(clusterName)) {
+	if (purpose == ToAdminister || purpose == ToInspect || purpose == ToRotate) && localpg.Missing(s.dataPath(clusterName)) {
 		return "", fmt.Errorf("there is no Postern data in %s; set POSTERN_DATA or DATABASE_URL as for the server, or run `postern serve` first", dir)
 	}
 	if err := os.MkdirAll(s.dataPath(clusterName), 0o700); err != nil {
@@ -65,6 +65,14 @@ func loadSecret(path string) (secret.Ring, error) {
 
 // createOnce makes a whole, private file or none, and leaves alone one that another process made first.
 func createOnce(path, content string) error {
+	if err := place(path, content, os.Link); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+// place writes a private file beside path, and has move put it there. It is on the disk before anything is sealed with it.
+func place(path, content string, move func(from, to string) error) error {
 	draft, err := os.CreateTemp(filepath.Dir(path), ".draft-")
 	if err != nil {
 		return err
@@ -74,10 +82,14 @@ func createOnce(path, content string) error {
 	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
 		return err
 	}
-	if err := os.Link(draft.Name(), path); !errors.Is(err, fs.ErrExist) {
+	if err := move(draft.Name(), path); err != nil {
 		return err
 	}
-	return nil
+	dir, err := os.Open(filepath.Dir(path))
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
 }
 
 func (s *Server) rememberURL() error {

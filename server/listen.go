@@ -92,7 +92,7 @@ func (s *Server) start(ctx context.Context, bound net.Addr) (handler http.Handle
 	workers, err = jobs.Start(ctx, jobs.Config{
 		DB: s.DB, Log: s.Log, DrainTimeout: drainTimeout, Courier: s.courier(),
 		Accounts: s.Accounts, Records: s.Records, Documents: s.Documents, Transfer: s.Transfer, Drafts: s.Drafts, Webhooks: s.Webhooks,
-		Mailboxes: s.Mailboxes, Watches: s.Watches,
+		Mailboxes: s.Mailboxes, Watches: s.Watches, Storage: s.Storage,
 	})
 	return handler, workers, err
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/postern-mcp/postern/internal/tenant/storage"
 )
 
 // Part is what a process of `serve` does.
@@ -28,6 +30,8 @@ type OperationConfig struct {
 	DirectURL          string `env:"POSTERN_DATABASE_DIRECT_URL"`
 	WorkspaceRateLimit *int   `env:"POSTERN_WORKSPACE_RATE_LIMIT" want:"a number of calls a minute, or 0 for no limit"`
 	MetricsAddr        string `env:"POSTERN_METRICS_ADDR"`
+	// StorageQuota is that of each workspace that has none of its own.
+	StorageQuota storage.Size `env:"POSTERN_STORAGE_QUOTA" envDefault:"10GB"`
 	// LogFormat is empty if it is left to the command.
 	LogFormat string `env:"POSTERN_LOG_FORMAT"`
 }

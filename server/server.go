@@ -31,6 +31,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/policy"
+	"github.com/postern-mcp/postern/internal/tenant/storage"
 	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/lookup"
@@ -59,6 +60,8 @@ const (
 	ToInspect
 	// ToRestore makes it, and leaves it empty.
 	ToRestore
+	// ToRotate refuses to make it, and takes any secret.
+	ToRotate
 )
 
 // Server is Postern's services on a migrated database. Commands use them directly; Listen puts them on the network.
@@ -71,6 +74,7 @@ type Server struct {
 	Credentials *credential.Service
 	Approvals   *approval.Service
 	Policies    *policy.Service
+	Storage     *storage.Service
 	Records     *record.Service
 	Webhooks    *webhook.Service
 	Memory      *memory.Service
@@ -114,6 +118,7 @@ func Open(ctx context.Context, config Config, log *slog.Logger, purpose Purpose)
 	s.Credentials = credential.New(s.DB)
 	s.watcher = credential.NewWatcher(s.DB, log)
 	s.Policies = policy.New(s.DB)
+	s.Storage = storage.New(s.DB, config.StorageQuota)
 	s.Approvals = approval.New(s.DB, s.approvalLink)
 	s.Records = record.New(s.DB)
 	s.Documents = document.New(document.Config{DB: s.DB, Records: s.Records, PDFs: s.pdfs, Secret: s.Config.Secret, LinkTo: s.downloadLink})
@@ -171,6 +176,7 @@ func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
 			return fmt.Errorf("POSTERN_DATABASE_DIRECT_URL: %w", err)
 		}
 	}
+	s.DB.NameListeners(s.listenerName())
 	if purpose != ToServe && s.Config.URL == nil {
 		if s.Config.URL, err = s.likelyURL(); err != nil {
 			return fmt.Errorf("POSTERN_URL %w", err)
@@ -181,6 +187,9 @@ func (s *Server) open(ctx context.Context, purpose Purpose) (err error) {
 	}
 	if purpose == ToInspect || purpose == ToRestore {
 		return nil
+	}
+	if purpose == ToRotate {
+		return migrations.Apply(ctx, s.DB)
 	}
 	return s.prepare(ctx)
 }

@@ -10,12 +10,16 @@ import (
 	"testing"
 
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
+	"github.com/postern-mcp/postern/internal/base/pdfengine"
 	"github.com/postern-mcp/postern/mcp/mcptest"
 	"github.com/postern-mcp/postern/server"
 	"github.com/postern-mcp/postern/server/servertest"
 )
 
-func TestMain(m *testing.M) { dbtest.Main(m) }
+func TestMain(m *testing.M) {
+	pdfengine.ServeIfChild()
+	dbtest.Main(m)
+}
 
 func check(t *testing.T, err error) {
 	t.Helper()

@@ -56,7 +56,7 @@ func workspaceLinks(ctx context.Context) (links []NavLink) {
 		links = append(links, navTo(ctx, "Schema", "schema", iconSchema))
 	}
 	if p.IsAdmin() {
-		links = append(links, navTo(ctx, "Policy", "policy", IconLock))
+		links = append(links, navTo(ctx, "Policy", "policy", IconLock), navTo(ctx, "Storage", "storage", iconStorage))
 	}
 	return links
 }

@@ -76,4 +76,5 @@ func (h *Handler) workspaceRoutes(g *echo.Group) {
 	h.explainRoutes(g)
 	h.policyRoutes(g)
 	h.activityRoutes(g)
+	g.GET("/storage", h.storagePage)
 }

@@ -29,6 +29,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/policy"
+	"github.com/postern-mcp/postern/internal/tenant/storage"
 	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/internal/workspace/activity"
 	"github.com/postern-mcp/postern/internal/workspace/document"
@@ -51,6 +52,7 @@ type Handler struct {
 	Approvals   *approval.Service
 	Credentials *credential.Service
 	Policies    *policy.Service
+	Storage     *storage.Service
 	Documents   *document.Service
 	Drafts      *draft.Service
 	Records     *record.Service

@@ -30,6 +30,10 @@ type commands struct {
 
 	Workspace struct {
 		Create workspaceCreateCommand `cmd:"" help:"Make a workspace, and its owner's account if there is none."`
+		List   workspaceListCommand   `cmd:"" help:"List the workspaces, with their storage."`
+		Quota  workspaceQuotaCommand  `cmd:"" help:"Set a workspace's storage quota."`
+		Export workspaceExportCommand `cmd:"" help:"Write all of a workspace to a zip file."`
+		Delete workspaceDeleteCommand `cmd:"" help:"Erase a workspace for good."`
 	} `cmd:"" help:"Manage workspaces."`
 	User struct {
 		Reset userResetCommand `cmd:"" help:"Print a link that sets a user's password."`
@@ -47,6 +51,10 @@ type commands struct {
 	Backup  backupCommand  `cmd:"" help:"Write the whole database to a file, with pg_dump."`
 	Restore restoreCommand `cmd:"" help:"Load a backup into an empty database."`
 	Doctor  doctorCommand  `cmd:"" help:"Check the settings against what they name, and say what to mend."`
+
+	Secret struct {
+		Rotate secretRotateCommand `cmd:"" help:"Re-encrypt everything under the secret's newest key, so that the others can go."`
+	} `cmd:"" help:"Manage the server's secret."`
 
 	Migrate migrateCommand `cmd:"" help:"Bring the database up to date, and do nothing else."`
 	Version versionCommand `cmd:"" help:"Print the version."`

@@ -45,6 +45,10 @@ type DB struct {
 	shares *shares
 	// direct is for LISTEN. It is pool, unless that is behind a pooler.
 	direct *pgxpool.Pool
+	// listenerName is what Postgres shows for the connections that LISTEN.
+	listenerName string
+	// snapshot is empty unless the DB comes from Snapshot.
+	snapshot string
 	// lastHangUp is when Postgres last ended one of the connections, in Unix nanoseconds.
 	lastHangUp atomic.Int64
 }
@@ -161,10 +165,13 @@ func (d *DB) TenantSnapshot(ctx context.Context, workspace uuid.UUID, fn func(*T
 // TenantBatch is Tenant in one round trip, for hot paths: queue adds statements
 // and their callbacks, and they run as one implicit transaction.
 func (d *DB) TenantBatch(ctx context.Context, workspace uuid.UUID, queue func(*pgx.Batch)) error {
+	if d.snapshot != "" {
+		return d.Tenant(ctx, workspace, func(tx *Tx) error { return tx.Batch(queue) })
+	}
 	batch := &pgx.Batch{}
 	batch.Queue(enterTenant, workspace.String())
 	queue(batch)
-	return d.shares.within(ctx, workspace, func() error { return d.pool.SendBatch(ctx, batch).Close() })
+	return d.shares.within(ctx, workspace, func() error { return asRefusal(d.pool.SendBatch(ctx, batch).Close()) })
 }
 
 // Unscoped runs fn in a transaction that row-level security does not bind.

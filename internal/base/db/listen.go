@@ -26,7 +26,11 @@ type Subscriber struct {
 func (d *DB) Listen(ctx context.Context, log *slog.Logger, s Subscriber) {
 	listener := pgxlisten.Listener{
 		Connect: func(ctx context.Context) (*pgx.Conn, error) {
-			return pgx.ConnectConfig(ctx, d.direct.Config().ConnConfig)
+			config := d.direct.Config().ConnConfig
+			if d.listenerName != "" {
+				config.RuntimeParams["application_name"] = d.listenerName
+			}
+			return pgx.ConnectConfig(ctx, config)
 		},
 		LogError: func(ctx context.Context, err error) {
 			if ctx.Err() == nil {
@@ -52,6 +56,9 @@ func (d *DB) ListenAt(ctx context.Context, url string) error {
 	d.direct = direct
 	return direct.Ping(ctx)
 }
+
+// NameListeners sets the application_name of Listen's connections. Call it before any begins.
+func (d *DB) NameListeners(name string) { d.listenerName = name }
 
 // ListenPool returns the connections on which LISTEN works.
 func (d *DB) ListenPool() *pgxpool.Pool { return d.direct }

@@ -37,12 +37,15 @@ func (d *DB) transact(ctx context.Context, options *sql.TxOptions, fn func(*Tx) 
 		return fmt.Errorf("begin: %w", err)
 	}
 	defer func() { _ = sqlTx.Rollback() }() // does nothing after a commit
+	if err := d.joinSnapshot(ctx, sqlTx); err != nil {
+		return err
+	}
 
 	orm := d.orm.Session(&gorm.Session{Context: ctx, NewDB: true})
 	orm.Statement.ConnPool = sqlTx
 	tx := &Tx{DB: orm, conn: conn, sql: sqlTx, queue: d.queue}
 	if err := fn(tx); err != nil {
-		return err
+		return asRefusal(err)
 	}
 	if err := sqlTx.Commit(); err != nil {
 		return fmt.Errorf("commit: %w", err)

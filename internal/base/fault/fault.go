@@ -22,6 +22,7 @@ const (
 	PassageNotFound  Code = "PASSAGE_NOT_FOUND"
 	ReferenceInvalid Code = "REFERENCE_INVALID"
 	StaleVersion     Code = "SCHEMA_CONFLICT"
+	StorageFull      Code = "STORAGE_FULL"
 	Throttled        Code = "THROTTLED"
 	TooLarge         Code = "TOO_LARGE"
 	Unauthenticated  Code = "UNAUTHENTICATED"

@@ -40,6 +40,7 @@ type Edited struct {
 func (s *Service) EditContent(ctx context.Context, p access.Principal, reference, attribute string, edits []Edit) (Edited, error) {
 	var edited Edited
 	err := s.write(ctx, p, func(w *writer) error {
+		w.adds = true
 		r, err := w.lockOne(reference, access.Update)
 		if err != nil {
 			return err

@@ -109,6 +109,9 @@ func (w *writer) flush() error {
 	}
 	workspace := w.p.Workspace.ID
 	err := event.EmitWith(w.tx, func(batch *pgx.Batch) {
+		if w.adds {
+			batch.Queue(db.RequireRoom)
+		}
 		w.queueReleases(batch)
 		for _, table := range tablesOf(existing) {
 			table.Replace(batch, workspace)

@@ -78,6 +78,7 @@ func (s *Service) Import(ctx context.Context, p access.Principal, request Import
 	}
 	im := &importer{request: request, lines: map[uuid.UUID]int{}, namesakes: map[string][]uuid.UUID{}}
 	err := s.underSchema(ctx, p, func(w *writer) (err error) {
+		w.adds = true
 		if im.writer, im.object = w, w.schema.named(request.Object); im.object == nil {
 			return w.schema.unknownObject(p, request.Object)
 		}

@@ -94,6 +94,7 @@ func (s *Service) Write(ctx context.Context, p access.Principal, request Write) 
 	}
 	var done receipt
 	err := s.write(ctx, p, func(w *writer) (err error) {
+		w.adds = true
 		var replayed bool
 		done, replayed, err = idempotency.Once(w.tx, p, request.IdempotencyKey, request, func() (receipt, error) { return w.run(request) })
 		switch {

@@ -41,6 +41,8 @@ type writer struct {
 	// kind, unless empty, has the batch listed.
 	kind   BatchKind
 	people *people
+	// adds marks the work that a full workspace refuses. Deleting, merging, undoing and changes of schema go on.
+	adds bool
 	// createRelated makes a record for each name that a relation does not find.
 	createRelated bool
 	related       int

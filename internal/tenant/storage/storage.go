@@ -1,0 +1,86 @@
+// Package storage measures what each workspace holds, against its quota.
+//
+// Writes keep no count. A job measures, and the database refuses to add to a workspace that was found full.
+package storage
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+
+	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
+)
+
+// Service is every workspace's quota.
+type Service struct {
+	db           *db.DB
+	defaultQuota Size
+}
+
+// New returns a Service. A default of 0 is no quota.
+func New(database *db.DB, defaultQuota Size) *Service {
+	return &Service{db: database, defaultQuota: defaultQuota}
+}
+
+// Usage is a workspace as it was last measured.
+type Usage struct {
+	// Quota is 0 for none.
+	Quota, Used Size
+	Full        bool
+	Parts       []Part
+	MeasuredAt  time.Time
+}
+
+// Part is one kind of content, in bytes.
+type Part struct {
+	Name    string `json:"name"`
+	Live    int64  `json:"live"`
+	Trashed int64  `json:"trashed"`
+}
+
+// Usage is for admins. It measures anew unless that is slow and was done just now, so looking ends a refusal that deleting has made needless.
+func (s *Service) Usage(ctx context.Context, p access.Principal) (u Usage, err error) {
+	if !p.IsAdmin() || p.Credential != nil {
+		return u, fault.New(fault.AccessDenied, "Only admins see the workspace's storage.")
+	}
+	var fresh bool
+	read := func(batch *pgx.Batch) {
+		batch.Queue(`SELECT coalesce(own_quota, default_quota), used, is_full, parts, measured_at, took > '1 s' AND measured_at + 5 * took > now() FROM storage`).
+			QueryRow(func(row pgx.Row) error { return row.Scan(&u.Quota, &u.Used, &u.Full, &u.Parts, &u.MeasuredAt, &fresh) })
+	}
+	if err := s.db.TenantBatch(ctx, p.Workspace.ID, read); fresh || err != nil && !db.IsNoRows(err) {
+		return u, err
+	}
+	if err := s.measure(ctx, p.Workspace.ID); err != nil {
+		return u, err
+	}
+	err = s.db.TenantBatch(ctx, p.Workspace.ID, read)
+	return u, err
+}
+
+// SetQuota gives a workspace a quota of its own, or with nil the default again. It is for the operator, and holds at once.
+func (s *Service) SetQuota(ctx context.Context, p access.Principal, quota *Size) error {
+	if p.Member.ID != uuid.Nil || p.Credential != nil {
+		return fault.New(fault.AccessDenied, "Only the operator sets a quota.")
+	}
+	err := s.db.Unscoped(ctx, func(tx *db.Tx) error {
+		err := tx.Batch(func(batch *pgx.Batch) {
+			batch.Queue(`INSERT INTO storage (workspace_id, own_quota, default_quota) VALUES ($1, $2, $3)
+				ON CONFLICT (workspace_id) DO UPDATE SET own_quota = $2`, p.Workspace.ID, (*int64)(quota), int64(s.defaultQuota))
+		})
+		if err != nil {
+			return fmt.Errorf("set a quota: %w", err)
+		}
+		return audit.Append(tx, p, audit.Change{Action: "storage.quota"})
+	})
+	if err != nil {
+		return err
+	}
+	return s.measure(ctx, p.Workspace.ID)
+}

@@ -1,0 +1,17 @@
+package web
+
+import (
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"github.com/postern-mcp/postern/views"
+)
+
+func (h *Handler) storagePage(c echo.Context) error {
+	usage, err := h.Storage.Usage(c.Request().Context(), principal(c))
+	if err != nil {
+		return err
+	}
+	return h.render(c, http.StatusOK, views.Storage(usage))
+}
