@@ -10,10 +10,14 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
+	"github.com/postern-mcp/postern/internal/base/pdfengine"
 	"github.com/postern-mcp/postern/migrations"
 )
 
-func TestMain(m *testing.M) { dbtest.Main(m) }
+func TestMain(m *testing.M) {
+	pdfengine.ServeIfChild()
+	dbtest.Main(m)
+}
 
 func exec(t *testing.T, database *db.DB, statement string) {
 	t.Helper()
