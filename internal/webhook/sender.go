@@ -137,7 +137,7 @@ func (s *sender) round(ctx context.Context) (taken int, err error) {
 func (s *sender) start(ctx context.Context, state leased, principal func() (access.Principal, error), next []due) error {
 	p, err := principal()
 	switch {
-	case errors.Is(err, credential.ErrDefunct):
+	case errors.Is(err, credential.ErrEnded):
 		return s.close(ctx, erase(`id = $1`, s.webhook))
 	case fault.CodeOf(err) == fault.Unauthenticated, err == nil && !p.Opens(access.WebhooksWrite):
 		return s.close(ctx, s.disable(Forbidden))

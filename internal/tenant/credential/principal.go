@@ -20,11 +20,11 @@ CROSS JOIN LATERAL (SELECT coalesce(max(created_at), now()) AS created_at FROM c
 ` + principalJoins + `
 WHERE c.id = $1 AND ` + credentialLives
 
-// ErrDefunct says that a credential is revoked or expired, or that its member has gone.
-var ErrDefunct = fault.New(fault.Unauthenticated, "The credential has ended.")
+// ErrEnded says that a credential is revoked, has expired or never existed, or that its member has gone.
+var ErrEnded = fault.New(fault.Unauthenticated, "The credential has ended.")
 
 // PrincipalOf returns who a credential of tx's workspace acts as at this moment, for work that it
-// asked for earlier. One that has ended gives ErrDefunct; one that policy blocks, another fault.Unauthenticated.
+// asked for earlier. One that has ended gives ErrEnded; one that policy blocks, another fault.Unauthenticated.
 func PrincipalOf(tx *db.Tx, id uuid.UUID) (access.Principal, error) {
 	var result func() (access.Principal, error)
 	if err := tx.Batch(func(batch *pgx.Batch) { result = QueuePrincipalOf(batch, id) }); err != nil {
@@ -39,7 +39,7 @@ func QueuePrincipalOf(batch *pgx.Batch, id uuid.UUID) (result func() (access.Pri
 	batch.Queue(findPrincipalByID, id).QueryRow(found.scan)
 	return func() (access.Principal, error) {
 		if !found.exists {
-			return access.Principal{}, ErrDefunct
+			return access.Principal{}, ErrEnded
 		}
 		return found.principal()
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/postern-mcp/postern/internal/base/db"
-	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
@@ -18,9 +17,6 @@ const TokenPrefix secret.Prefix = "pstn_at_"
 
 // IdleLifetime is how long a connection lasts after its newest token was issued.
 const IdleLifetime = 30 * 24 * time.Hour
-
-// ErrEnded says that a connection has been revoked, has lapsed or never existed.
-var ErrEnded = fault.New(fault.Unauthenticated, "The connection has ended.")
 
 // The functions below are steps of the authorisation server, which has
 // authenticated the client. Their transaction is bound to the connection's workspace.
