@@ -25,6 +25,7 @@ type Account struct {
 	history   []change
 	historyID uint64
 	oldest    uint64 // the lowest id from which history can still be listed
+	bare      bool   // history leaves out labels
 	watch     *watch
 
 	limits  Limits

@@ -46,6 +46,12 @@ func (a *Account) ExpireHistory() {
 	a.history, a.oldest = nil, a.historyID
 }
 
+// OmitHistoryLabels makes history name messages by their ids alone, which is all that Google promises.
+func (a *Account) OmitHistoryLabels() {
+	defer a.sim.lock()()
+	a.bare = true
+}
+
 func (a *Account) record(kind string, m *message, changed []string) {
 	a.historyID += 2 + a.historyID%7 // Ids ascend, with gaps.
 	m.HistoryID, a.threads[m.ThreadID].historyID = a.historyID, a.historyID
@@ -86,6 +92,9 @@ func (a *Account) listHistory(c *call) (*gmail.ListHistoryResponse, error) {
 		if len(reply.History) == size {
 			reply.NextPageToken = strconv.FormatUint(reply.History[size-1].Id, 10)
 			break
+		}
+		if a.bare {
+			change.labels = nil
 		}
 		reply.History = append(reply.History, change.render())
 	}

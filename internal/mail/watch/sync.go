@@ -49,7 +49,8 @@ func (r *run) catchUp(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		if err := r.announce(ctx, arrivals(history), func(backend.Message) bool { return true }); err != nil {
+		ids, arrived := arrivals(history)
+		if err := r.announce(ctx, ids, arrived); err != nil {
 			return err
 		}
 		if query.PageToken = history.NextPageToken; query.PageToken == "" {
@@ -58,16 +59,21 @@ func (r *run) catchUp(ctx context.Context) error {
 	}
 }
 
-// arrivals returns the messages that came to the inbox, and so not the owner's drafts and sends.
-func arrivals(history backend.History) (ids []string) {
+// arrivals returns the messages that may have come to the inbox, and so not the owner's drafts and sends.
+// History need not give a message's labels, so arrived decides once it has been fetched.
+func arrivals(history backend.History) (ids []string, arrived func(backend.Message) bool) {
+	certain := map[string]bool{}
 	for _, change := range history.Changes {
 		for _, m := range change.Added {
 			if m.Has(backend.LabelInbox) {
+				certain[m.ID] = true
+			}
+			if certain[m.ID] || len(m.LabelIDs) == 0 {
 				ids = append(ids, m.ID)
 			}
 		}
 	}
-	return ids
+	return ids, func(m backend.Message) bool { return certain[m.ID] || m.Has(backend.LabelInbox) }
 }
 
 // resync announces the newest of what arrived while there was no history to follow, and then the gap.
@@ -94,11 +100,11 @@ func (r *run) resync(ctx context.Context) error {
 	if err := r.announce(ctx, ids, isNew); err != nil {
 		return err
 	}
-	return r.advance(ctx, profile.HistoryID, began, r.source().Gap(r.config.Secret))
+	return r.advance(ctx, profile.HistoryID, began, sourceOf(r.box).Gap(r.config.Secret))
 }
 
-func (r *run) source() event.Mailbox {
-	return event.Mailbox{Workspace: r.Workspace, Member: r.box.Member, ID: r.Mailbox, Address: r.box.Address}
+func sourceOf(box *mailbox.Mailbox) event.Mailbox {
+	return event.Mailbox{Workspace: box.Workspace, Member: box.Member, ID: box.ID, Address: box.Address}
 }
 
 // advance stores a history id up to which every message has been announced.
@@ -184,7 +190,7 @@ func (r *run) announceBatch(ctx context.Context, ids []string, isNew func(backen
 
 	events := make([]event.Event, len(arrived))
 	for i, m := range r.config.Inbox.Warm(ctx, r.box, arrived...) {
-		events[i] = r.source().Received(r.config.Secret, event.Message{
+		events[i] = sourceOf(r.box).Received(r.config.Secret, event.Message{
 			ID: m.ID, ThreadID: m.ThreadID, LabelIDs: arrived[i].LabelIDs, From: m.From, Subject: m.Subject, Snippet: m.Snippet, Date: m.Date.Format(time.RFC3339),
 		})
 	}

@@ -21,6 +21,7 @@ import (
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/internal/tenant/event"
 )
 
 // Config is what the service is built from.
@@ -192,16 +193,7 @@ func (s *Service) Start(ctx context.Context, p access.Principal, account string)
 		historyID = &profile.HistoryID
 	}
 	err = s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
-		if err := mailbox.SetWatched(tx, box.ID, true); err != nil {
-			return err
-		}
-		err := tx.Batch(func(batch *pgx.Batch) {
-			batch.Queue(`
-				INSERT INTO watches (workspace_id, mailbox_id, history_id, sync_problem, started_at, synced_at, due_at, renew_at)
-				VALUES ($1, $2, $3, $4, $5, $5, $5, $5) ON CONFLICT DO NOTHING`,
-				box.Workspace, box.ID, historyID, problemOf(failure), s.now())
-		})
-		if err != nil {
+		if err := s.begin(tx, box, historyID, problemOf(failure)); err != nil {
 			return err
 		}
 		return audit.Append(tx, p, audit.Change{Action: "watch.start", Targets: []string{mailbox.Ref(box.ID)}})
@@ -218,6 +210,25 @@ func (s *Service) Start(ctx context.Context, p access.Principal, account string)
 		return State{}, cmp.Or(err, error(mailbox.ErrNotConnected))
 	}
 	return states[i], nil
+}
+
+// begin stores a watch, unless there is one.
+func (s *Service) begin(tx *db.Tx, box *mailbox.Mailbox, historyID *uint64, problem string) error {
+	var wanted bool
+	if err := tx.Raw(`SELECT watched FROM mailboxes WHERE id = ? FOR NO KEY UPDATE`, box.ID).Scan(&wanted).Error; err != nil {
+		return err
+	}
+	if err := mailbox.SetWatched(tx, box.ID, true); err != nil {
+		return err
+	}
+	added := tx.Exec(`
+		INSERT INTO watches (workspace_id, mailbox_id, history_id, sync_problem, started_at, synced_at, due_at, renew_at)
+		VALUES ($1, $2, $3, $4, $5, $5, $5, $5) ON CONFLICT DO NOTHING`, box.Workspace, box.ID, historyID, problem, s.now())
+	// A watch that was wanted and had no row was ended by a revocation. Without a history id, its first sync tells of the gap.
+	if added.Error != nil || added.RowsAffected == 0 || !wanted || historyID == nil {
+		return added.Error
+	}
+	return event.Emit(tx, sourceOf(box).Gap(s.config.Secret))
 }
 
 // problemOf returns what a member may be told of err.

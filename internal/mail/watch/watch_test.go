@@ -61,6 +61,16 @@ func TestNewMailInTheInboxIsAnnouncedUntilTheWatchStops(t *testing.T) {
 	}
 }
 
+func TestHistoryWithoutLabelsStillAnnouncesOnlyTheInbox(t *testing.T) {
+	t.Parallel()
+	w := setup(t)
+	w.start()
+	w.mara.OmitHistoryLabels()
+	w.mara.SendDraft(w.mara.SaveDraft(gmailsim.Mail{To: "ben@example.org", Subject: "sent"}).DraftID)
+	w.deliver("received")
+	same(t, "events", w.events(), "received")
+}
+
 func TestNoRenewalMovesTheCursor(t *testing.T) {
 	t.Parallel()
 	w := setup(t)
@@ -208,6 +218,15 @@ func TestAWatchResumesWhenARevokedMailboxIsLinkedAgain(t *testing.T) {
 	w.pass(time.Minute)
 	w.deliver("again")
 	same(t, "linked again", w.events(), "gap again")
+
+	w.mara.Revoke()
+	w.pass(6 * time.Minute)
+	w.deliver("missed")
+	w.Advance(time.Second)
+	w.Link(w.user, "mara@example.com")
+	w.start()
+	w.start()
+	same(t, "linked again, and started by hand", w.events(), "gap")
 }
 
 func TestAStalledSyncLosesItsWatchToTheNext(t *testing.T) {
