@@ -212,7 +212,9 @@ func TestTroubleThatIsNoRevocationErasesNothing(t *testing.T) {
 		return mcptest.New(t, on.URL+mcp.Path, w.Key(w.owner).Token).Call("gmail_list_inbox", `{}`).Refusal().Code
 	}
 	same(t, "a wrong client secret", list(w.Replica(func(c *server.Config) { c.GoogleClientSecret = "mistyped" })), mailbox.Blocked)
-	same(t, "a replaced key", list(w.Replica(ring(t, newKey))), mailbox.Reconnect)
+	scan[bool](w, `UPDATE mailboxes SET refresh_token = 'x' || refresh_token RETURNING true`)
+	same(t, "a token that no key opens", list(w.Replica()), mailbox.Reconnect)
+	scan[bool](w, `UPDATE mailboxes SET refresh_token = substr(refresh_token, 2) RETURNING true`)
 	w.mara.ExpireAccessTokens()
 	w.mara.Inject(gmailsim.Fault{Method: "token", Error: gmailsim.BackendError, Times: gmailsim.Always})
 	same(t, "an outage", list(w.Gmail), mailbox.Unavailable)
@@ -235,8 +237,7 @@ func TestATokenStaysSecretAndFollowsTheKeyRing(t *testing.T) {
 	token := string(get(w.Config.Secret.Open("google refresh token", id.String(), []byte(sealed)))(t))
 
 	rotated := w.Replica(ring(t, newKey+","+oldKey))
-	check(t, rotated.Mailboxes.Check(t.Context(), mailbox.CheckJob{Workspace: w.owner.Workspace.ID, Mailbox: id}))
-	get(w.open(w.Replica(ring(t, newKey))).Profile(t.Context()))(t)
+	get(w.open(rotated).Profile(t.Context()))(t)
 
 	w.Link(w.owner, "mara@example.com")
 	client := w.assistant(w.owner)

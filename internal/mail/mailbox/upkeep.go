@@ -63,26 +63,12 @@ func (CheckJob) InsertOpts() river.InsertOpts {
 }
 
 // Check finds a revocation that no call has met, so that an idle mailbox is erased too.
-// It also seals the token under the newest key, so that an old one can leave the ring.
 func (s *Service) Check(ctx context.Context, job CheckJob) error {
-	links, err := s.readLinks(ctx, job.Workspace, `id = $1 AND state = 'connected'`, job.Mailbox)
-	if err != nil || len(links) == 0 {
-		return err
-	}
-	l := links[0]
-	if token, err := s.openToken(l.ID, l.SealedToken); err == nil {
-		err := s.db.TenantBatch(ctx, l.Workspace, func(batch *pgx.Batch) {
-			batch.Queue(`UPDATE mailboxes SET refresh_token = $3 WHERE id = $1 AND refresh_token = $2`, l.ID, l.SealedToken, s.sealToken(l.ID, token))
-		})
-		if err != nil {
-			return fmt.Errorf("seal a token again: %w", err)
-		}
-	}
-	m, err := s.open(l, nil)
+	m, err := s.OpenForJob(ctx, job.Workspace, job.Mailbox)
 	if err == nil {
 		_, err = m.Profile(ctx)
 	}
-	if code := fault.CodeOf(err); code == Reconnect || code == NotConfigured {
+	if code := fault.CodeOf(err); code == Reconnect || code == NotConnected || code == NotConfigured {
 		return nil
 	}
 	return err
