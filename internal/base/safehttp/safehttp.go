@@ -59,6 +59,7 @@ func New(options Options, timeout time.Duration) *http.Client {
 			TLSClientConfig:        &tls.Config{RootCAs: options.Roots},
 			TLSHandshakeTimeout:    timeout,
 			ForceAttemptHTTP2:      true,
+			HTTP2:                  &http.HTTP2Config{SendPingTimeout: timeout}, // or a dead connection would take every later request
 			MaxResponseHeaderBytes: maxHeaderSize,
 			MaxIdleConns:           maxIdle,
 			MaxIdleConnsPerHost:    maxIdleEach,
