@@ -18,7 +18,9 @@ func (s *Server) newWebhooks() *webhook.Service {
 func (s *Server) webhookMailboxes(tx *db.Tx, member uuid.UUID) (mailboxes []webhook.Mailbox, err error) {
 	states, err := s.Watches.Of(tx, member)
 	for _, w := range states {
-		mailboxes = append(mailboxes, webhook.Mailbox{ID: w.Mailbox, Address: w.Address, Connected: w.Connected, Watching: w.Watching, WatchExpires: w.ExpiresAt})
+		mailboxes = append(mailboxes, webhook.Mailbox{
+			ID: w.Mailbox, Address: w.Address, Connected: w.Connected, Watching: w.Watching, WatchExpires: w.ExpiresAt, WatchProblem: w.Problem,
+		})
 	}
 	return mailboxes, err
 }

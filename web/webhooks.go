@@ -27,6 +27,7 @@ func (h *Handler) webhookRoutes(g *echo.Group) {
 	g.POST("/webhooks/:id/test", h.testWebhook)
 	g.POST("/webhooks/:id/resume", h.resumeWebhook)
 	g.POST("/webhooks/:id/resend/:event", h.resendEvent)
+	g.POST("/webhooks/:id/cover/:mailbox", h.coverMailbox)
 	g.POST("/webhooks/:id/rotate", h.rotateWebhook)
 	g.POST("/webhooks/:id/remove", h.removeWebhook)
 	g.POST("/approvals/:id/subscribe", h.approveWebhook)
@@ -104,13 +105,22 @@ func (h *Handler) resumeWebhook(c echo.Context) error {
 }
 
 func (h *Handler) resendEvent(c echo.Context) error {
-	eventID, err := idParam(c, "event")
+	return h.actOnWebhookWith(c, "event", h.Webhooks.Resend, "The event is on its way.")
+}
+
+func (h *Handler) coverMailbox(c echo.Context) error {
+	return h.actOnWebhookWith(c, "mailbox", h.Webhooks.Cover, "The webhook now covers that mailbox.")
+}
+
+// actOnWebhookWith is act for a change that takes a second id from the path.
+func (h *Handler) actOnWebhookWith(c echo.Context, param string, change func(context.Context, access.Principal, uuid.UUID, uuid.UUID) error, message string) error {
+	second, err := idParam(c, param)
 	if err != nil {
 		return err
 	}
 	return h.act(c, func(ctx context.Context, p access.Principal, id uuid.UUID) error {
-		return h.Webhooks.Resend(ctx, p, id, eventID)
-	}, webhookPath(c), "The event is on its way.")
+		return change(ctx, p, id, second)
+	}, webhookPath(c), message)
 }
 
 // rotateWebhook answers the POST itself, as revealKey does.

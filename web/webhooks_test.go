@@ -105,12 +105,14 @@ func withDefaults(fields webtest.Fields, credential string) webtest.Fields {
 
 func TestWebhooksInChromium(t *testing.T) {
 	t.Parallel()
-	s := servertest.Start(t, servertest.AllowLoopback)
+	s := servertest.StartGmail(t, servertest.AllowLoopback)
 	owner := s.Workspace("acme")
+	s.Link(owner, "mara@example.com")
 	c := webtest.NewChromium(t, s.URL)
 	member, key := s.Member(owner, access.MemberRole), s.Key(owner)
 	s.Subscribe(member, s.Key(member).ID)
-	receiver, hook := s.Subscribe(owner, key.ID, event.RecordCreated, event.RecordUpdated)
+	receiver, hook := s.Subscribe(owner, key.ID, event.RecordCreated, event.MailReceived)
+	s.Link(owner, "sales@example.com")
 	assistant, b := mcptest.New(t, s.URL+mcp.Path, key.Token), webtest.NewBrowser(t, s.URL)
 	b.SignIn(owner.Email, owner.Password)
 	path := "/w/acme/webhooks/" + hook.ID.String()

@@ -3,7 +3,6 @@ package webhook
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
@@ -34,7 +33,7 @@ func (s *Service) ask(tx *db.Tx, p access.Principal, feed Feed) (*approval.Await
 type Proposal struct {
 	Feed
 
-	// Mailboxes are the addresses behind MailboxIDs.
+	// Mailboxes are the addresses behind those of MailboxIDs that are still linked.
 	Mailboxes []string
 }
 
@@ -45,29 +44,29 @@ func (s *Service) Proposal(ctx context.Context, p access.Principal, id uuid.UUID
 		if err != nil {
 			return err
 		}
-		if proposal.Feed, err = s.requested(tx, as, id); err != nil {
-			return err
-		}
-		proposal.Mailboxes, err = s.addresses(tx, as.Member.ID, proposal.Feed)
+		proposal, err = s.requested(tx, as, id)
 		return err
 	})
 	return proposal, err
 }
 
-// Approve opens the webhook that p was shown. Its secret goes to the credential, on the next repeat of its call.
+// Approve opens the webhook that p was shown, whose secret goes to the credential on the next repeat
+// of its call. If that webhook is open already, it gains the mailboxes that were shown.
 func (s *Service) Approve(ctx context.Context, p access.Principal, id uuid.UUID, shown string) error {
 	return s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
 		as, err := approval.Approve(tx, p, id, shown)
 		if err != nil {
 			return err
 		}
-		feed, err := s.requested(tx, as, id)
+		proposal, err := s.requested(tx, as, id)
 		if err != nil {
 			return err
 		}
-		same, err := makeRoom(tx, as, feed)
-		if err == nil && same == nil {
-			_, err = s.open(tx, as, as, feed, false)
+		same, err := makeRoom(tx, as, proposal.Feed, false)
+		if same != nil {
+			err = same.cover(tx, as, proposal.MailboxIDs...)
+		} else if err == nil {
+			_, err = s.open(tx, as, as, proposal.Feed, false)
 		}
 		if err != nil {
 			return err
@@ -76,27 +75,21 @@ func (s *Service) Approve(ctx context.Context, p access.Principal, id uuid.UUID,
 	})
 }
 
-// requested returns the feed of a request, if its credential could still ask for it.
-func (s *Service) requested(tx *db.Tx, as access.Principal, id uuid.UUID) (feed Feed, err error) {
+// requested returns what a request proposes, if its credential could still ask for it.
+func (s *Service) requested(tx *db.Tx, as access.Principal, id uuid.UUID) (proposal Proposal, err error) {
 	err = tx.Batch(func(batch *pgx.Batch) {
-		batch.Queue(`SELECT feed FROM webhook_requests WHERE approval_id = $1`, id).QueryRow(func(row pgx.Row) error { return row.Scan(&feed) })
+		batch.Queue(`SELECT feed FROM webhook_requests WHERE approval_id = $1`, id).QueryRow(func(row pgx.Row) error { return row.Scan(&proposal.Feed) })
 	})
 	if db.IsNoRows(err) {
-		return Feed{}, fault.New(fault.NotFound, "That request is not for a webhook.")
+		return Proposal{}, fault.New(fault.NotFound, "That request is not for a webhook.")
 	} else if err != nil {
-		return Feed{}, fmt.Errorf("read a request for a webhook: %w", err)
+		return Proposal{}, fmt.Errorf("read a request for a webhook: %w", err)
 	}
-	_, err = s.plan(tx, as, Request{URL: feed.URL, Types: feed.Types})
-	return feed, err
-}
-
-// addresses returns those of the feed's mailboxes that are still linked.
-func (s *Service) addresses(tx *db.Tx, member uuid.UUID, feed Feed) (addresses []string, err error) {
-	mailboxes, err := s.config.Mailboxes(tx, member)
-	for _, m := range mailboxes {
-		if slices.Contains(feed.MailboxIDs, m.ID) {
-			addresses = append(addresses, m.Address)
+	_, linked, err := s.plan(tx, as, Request{URL: proposal.URL, Types: proposal.Types})
+	for _, m := range linked {
+		if proposal.Covers(m.ID) {
+			proposal.Mailboxes = append(proposal.Mailboxes, m.Address)
 		}
 	}
-	return addresses, err
+	return proposal, err
 }

@@ -103,6 +103,24 @@ func TestFiveDaysOfFailureDisable(t *testing.T) {
 	same(t, "the missed events", len(receiver.Rest()), 3)
 }
 
+func TestOldTroubleIsNotHeldAgainstAnEndpoint(t *testing.T) {
+	t.Parallel()
+	f := setup(t)
+	receiver, hook := f.Subscribe(f.owner, f.key.ID)
+	receiver.AnswerWith(http.StatusBadGateway)
+	f.check(f.Webhooks.SendTest(t.Context(), f.owner.Principal, hook.ID))
+	same(t, "events missed, after a failed test", f.history(hook.ID).GivenUp, 0)
+
+	// Its last event failed a month ago, and there has been none since.
+	f.exec(`UPDATE webhooks SET failing_since = now() - interval '33 days', last_attempt = jsonb_build_object('at', now() - interval '30 days')`)
+	f.change()
+	if h := f.history(hook.ID); h.Disabled != "" || time.Since(*h.FailingSince) > time.Hour {
+		t.Errorf("after one more failure it is %q, failing since %v", h.Disabled, h.FailingSince)
+	}
+	f.check(f.Webhooks.Resume(t.Context(), f.owner.Principal, hook.ID, false))
+	same(t, "retries left by resuming what is not disabled", f.history(hook.ID).Waiting, 1)
+}
+
 func TestWhatEachAnswerLeadsTo(t *testing.T) {
 	t.Parallel()
 	f := setup(t)

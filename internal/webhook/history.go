@@ -41,8 +41,8 @@ type HistoryQuery struct {
 type History struct {
 	Listed
 
-	// Mailboxes are the addresses whose mail it covers.
-	Mailboxes  []string
+	// Linked are its member's mailboxes, whether it covers them or not.
+	Linked     []Mailbox
 	Deliveries []Delivery
 	// Next is nil on the last page.
 	Next uuid.UUID
@@ -63,7 +63,7 @@ func (s *Service) History(ctx context.Context, p access.Principal, id uuid.UUID,
 			return err
 		}
 		history.Listed = listed[0]
-		if history.Mailboxes, err = s.addresses(r.Tx, w.MemberID, w.Feed); err != nil {
+		if history.Linked, err = s.config.Mailboxes(r.Tx, w.MemberID); err != nil {
 			return err
 		}
 		return s.readDeliveries(r, q, &history)

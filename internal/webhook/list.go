@@ -52,7 +52,11 @@ type Listed struct {
 }
 
 // Overview is the webhooks that a person runs, and those that they only oversee, whose URLs are cut down to their hosts.
-type Overview struct{ Own, Others []Listed }
+type Overview struct {
+	Own, Others []Listed
+	// Linked are the person's mailboxes. A service member has none, and so no mail events.
+	Linked []Mailbox
+}
 
 // Overview returns p's.
 func (s *Service) Overview(ctx context.Context, p access.Principal) (overview Overview, err error) {
@@ -73,6 +77,9 @@ func (s *Service) Overview(ctx context.Context, p access.Principal) (overview Ov
 				overview.Others = append(overview.Others, listed)
 			}
 		}
+		if overview.Linked, err = s.config.Mailboxes(r.Tx, p.Member.ID); err != nil {
+			return err
+		}
 		return countBacklogs(r, overview.Own)
 	})
 	return overview, err
@@ -91,7 +98,7 @@ func withCredentials(r *roster.Roster, webhooks []Webhook) (listed []Listed, err
 	return listed, err
 }
 
-// countBacklogs leaves out the events that the actor may not read.
+// countBacklogs leaves out tests, and the events that the actor may not read.
 func countBacklogs(r *roster.Roster, listed []Listed) error {
 	err := r.Tx.Batch(func(batch *pgx.Batch) {
 		for i := range listed {
@@ -101,7 +108,7 @@ func countBacklogs(r *roster.Roster, listed []Listed) error {
 				var object string
 				var waiting, givenUp int
 				_, err := pgx.ForEachRow(rows, []any{&kind, &object, &waiting, &givenUp}, func() error {
-					if mayRead(r.Actor, kind, object) {
+					if kind != Test && mayRead(r.Actor, kind, object) {
 						listed[i].Waiting += waiting
 						listed[i].GivenUp += givenUp
 					}

@@ -28,13 +28,16 @@ type leased struct {
 }
 
 const (
+	// failingSince forgets failures that a long silence has followed, or one slip after it would disable the webhook.
+	failingSince = `CASE WHEN (last_attempt ->> 'at')::timestamptz > now() - @failing_limit::interval THEN failing_since END`
+
 	renewLease = `
 UPDATE webhooks SET leased_until = now() + @lease_length::interval,
     last_attempt  = coalesce(@last::jsonb, last_attempt),
     paused_until  = greatest(paused_until, now() + nullif(@pause::interval, '0')),
-    failing_since = CASE WHEN @succeeded THEN NULL WHEN @failed THEN coalesce(failing_since, now()) ELSE failing_since END,
+    failing_since = CASE WHEN @succeeded THEN NULL WHEN @failed THEN coalesce(` + failingSince + `, now()) ELSE failing_since END,
     disabled_for  = CASE WHEN @gone THEN '` + string(Gone) + `'
-                         WHEN @failed AND NOT @succeeded AND failing_since < now() - @failing_limit::interval THEN '` + string(Failing) + `'
+                         WHEN @failed AND NOT @succeeded AND ` + failingSince + ` < now() - @failing_limit::interval THEN '` + string(Failing) + `'
                          ELSE disabled_for END
 WHERE workspace_id = @workspace AND id = @webhook AND lease = @lease
 RETURNING ` + isOpen + `, url, secret, CASE WHEN old_secret_until > now() THEN old_secret END`

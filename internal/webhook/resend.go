@@ -31,7 +31,7 @@ func (s *Service) Resume(ctx context.Context, p access.Principal, id uuid.UUID, 
 			batch.Queue(`UPDATE webhooks SET disabled_for = '', failing_since = NULL WHERE id = $1 AND disabled_for <> ''`, id)
 			if missed {
 				batch.Queue(sendAgain+`due_at IS NOT NULL`, id)
-			} else {
+			} else if w.Disabled != "" { // a page left open must not drop the retries of a webhook that runs
 				batch.Queue(`UPDATE webhook_deliveries SET due_at = 'infinity' WHERE webhook_id = $1 AND due_at < 'infinity'`, id)
 			}
 		})

@@ -36,10 +36,13 @@ type Subscribed struct {
 	// Secret is set once in a webhook's life.
 	Secret   string
 	Awaiting *approval.Awaiting
+	// Linked are the member's mailboxes. Only Subscribe sets it.
+	Linked []Mailbox
 }
 
 // Subscribe opens a webhook for p's credential, once a person has approved if it must ask.
-// A repeat gives the same approval, and after that the same webhook.
+// A repeat gives the same approval, and after that the same webhook. If a mailbox has been
+// linked since, the repeat asks for that too.
 func (s *Service) Subscribe(ctx context.Context, p access.Principal, request Request) (result Subscribed, err error) {
 	if p.Credential == nil {
 		return Subscribed{}, fault.New(fault.ValueInvalid, "A webhook needs a key or a connected app.")
@@ -50,29 +53,40 @@ func (s *Service) Subscribe(ctx context.Context, p access.Principal, request Req
 		if err != nil {
 			return err
 		}
-		feed, err := s.plan(tx, p, request)
+		feed, linked, err := s.plan(tx, p, request)
 		if err != nil {
 			return err
 		}
-		same, err := makeRoom(tx, p, feed)
-		if err != nil {
-			return err
-		}
-		if same != nil {
-			result, err = s.collect(tx, p, *same)
-			return err
-		}
-		switch asks, err := approval.MustAsk(tx, p, approval.Subscribe); {
-		case err != nil:
-			return err
-		case asks:
-			result.Awaiting, err = s.ask(tx, p, feed)
-			return err
-		}
-		result, err = s.open(tx, p, p, feed, true)
+		result, err = s.subscribe(tx, p, feed, len(request.Types) == 0)
+		result.Linked = linked
 		return err
 	})
 	return result, err
+}
+
+// subscribe takes any webhook at the URL for the same if the call named no types, since what "all" means can change between repeats.
+func (s *Service) subscribe(tx *db.Tx, p access.Principal, feed Feed, anyTypes bool) (Subscribed, error) {
+	same, err := makeRoom(tx, p, feed, anyTypes)
+	if err != nil {
+		return Subscribed{}, err
+	}
+	if same != nil {
+		if held, err := s.collect(tx, p, *same); err != nil || held.Secret != "" || !same.HasMail() || same.coversAll(feed.MailboxIDs) {
+			return held, err
+		}
+		feed.Types = same.Types
+	}
+	switch asks, err := approval.MustAsk(tx, p, approval.Subscribe); {
+	case err != nil:
+		return Subscribed{}, err
+	case asks:
+		awaiting, err := s.ask(tx, p, feed)
+		return Subscribed{Awaiting: awaiting}, err
+	case same != nil:
+		err := same.cover(tx, p, feed.MailboxIDs...)
+		return Subscribed{Webhook: *same}, err
+	}
+	return s.open(tx, p, p, feed, true)
 }
 
 // Add opens a webhook for one of the credentials that a signed-in person speaks for. That is its approval.
@@ -87,13 +101,15 @@ func (s *Service) Add(ctx context.Context, p access.Principal, credentialID uuid
 			return fault.New(fault.ValueInvalid, "Choose a key or an app that has webhooks:write.").On("credential")
 		}
 		as := usable[i].Principal(p.Workspace)
-		feed, err := s.plan(r.Tx, as, request)
+		feed, _, err := s.plan(r.Tx, as, request)
 		if err != nil {
 			return err
 		}
-		switch same, err := makeRoom(r.Tx, as, feed); {
+		switch same, err := makeRoom(r.Tx, as, feed, false); {
 		case err != nil:
 			return err
+		case same != nil && !same.coversAll(feed.MailboxIDs):
+			return fault.New(fault.Duplicate, "This URL has a webhook for these events. Add the new mailbox on that webhook's page.").On("url")
 		case same != nil:
 			return fault.New(fault.Duplicate, "This URL gets these events already.").On("url")
 		}
@@ -119,30 +135,30 @@ func usableBy(r *roster.Roster) ([]credential.Credential, error) {
 	}), err
 }
 
-// plan checks a request against the rights of the credential that it is for.
-func (s *Service) plan(tx *db.Tx, as access.Principal, request Request) (Feed, error) {
+// plan checks a request against the rights of the credential that it is for. It also returns the member's mailboxes.
+func (s *Service) plan(tx *db.Tx, as access.Principal, request Request) (Feed, []Mailbox, error) {
 	feed := Feed{URL: strings.TrimSpace(request.URL), MailboxIDs: []uuid.UUID{}}
 	if err := checkURL(feed.URL, s.config.Outbound); err != nil {
-		return Feed{}, err
+		return Feed{}, nil, err
 	}
 	mailboxes, err := s.config.Mailboxes(tx, as.Member.ID)
 	if err != nil {
-		return Feed{}, err
+		return Feed{}, nil, err
 	}
 	if feed.Types, err = chooseTypes(as, request.Types, len(mailboxes) > 0); err != nil {
-		return Feed{}, err
+		return Feed{}, nil, err
 	}
-	if slices.ContainsFunc(feed.Types, event.Type.IsMail) {
+	if feed.HasMail() {
 		for _, m := range mailboxes {
 			feed.MailboxIDs = append(feed.MailboxIDs, m.ID)
 		}
 	}
-	return feed, nil
+	return feed, mailboxes, nil
 }
 
 // makeRoom returns the credential's webhook for feed if it has one, and otherwise checks that
 // another may be added. The member's other subscriptions wait until the transaction ends.
-func makeRoom(tx *db.Tx, as access.Principal, feed Feed) (same *Webhook, err error) {
+func makeRoom(tx *db.Tx, as access.Principal, feed Feed, anyTypes bool) (same *Webhook, err error) {
 	if err := tx.Exec(`SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, "webhooks "+as.Member.ID.String()).Error; err != nil {
 		return nil, fmt.Errorf("wait for other subscriptions: %w", err)
 	}
@@ -151,7 +167,7 @@ func makeRoom(tx *db.Tx, as access.Principal, feed Feed) (same *Webhook, err err
 		return nil, err
 	}
 	for _, w := range held {
-		if w.CredentialID == as.CredentialID() && w.URL == feed.URL && slices.Equal(w.Types, feed.Types) {
+		if w.CredentialID == as.CredentialID() && w.URL == feed.URL && (anyTypes || slices.Equal(w.Types, feed.Types)) {
 			return &w, nil
 		}
 	}

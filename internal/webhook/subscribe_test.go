@@ -68,7 +68,9 @@ func TestSubscribingWaitsForAPerson(t *testing.T) {
 	card.Submit("Subscribe", nil).Expect(http.StatusConflict)
 	same(t, "webhooks to the mailbox that was shown", f.count(`webhooks WHERE cardinality(mailbox_ids) = 1`), 1)
 
-	first, second := subscribe(), subscribe()
+	first := subscribe()
+	f.exec(`DELETE FROM mailboxes WHERE address = 'linked-since@example.com'`)
+	second := subscribe()
 	if !first.Active || !strings.HasPrefix(first.Secret, "whsec_") || second != (answer{ID: first.ID, Active: true}) {
 		t.Fatalf("after approval the call answered %+v, then %+v", first, second)
 	}
@@ -116,8 +118,7 @@ func TestBadSubscriptionsAreRefused(t *testing.T) {
 	}
 	same(t, "requests left by refusals", f.count(`approvals`), 0)
 
-	unasked, err := f.Credentials.CreateKey(t.Context(), f.owner.Principal, credential.NewKey{Name: "Script", Scopes: access.AllScopes(), NoApproval: true})
-	f.check(err)
+	unasked := f.unaskedKey()
 	card := f.browser(f.owner).Get(f.answerTo(`webhook_subscribe {`+good+`}`, 0).Link)
 	f.callAs(unasked, `webhook_subscribe {`+good+`,"idempotency_key":"k"}`, 1).OK()
 	refused(t, f.callAs(unasked, `webhook_subscribe {`+good+`,"idempotency_key":"k"}`, 2), fault.ValueInvalid, "other arguments")
@@ -179,9 +180,10 @@ func TestRotation(t *testing.T) {
 	newKey := secret.NewKey()
 	f.restart(servertest.AllowLoopback, ring(newKey+","+strings.Repeat("test", 8)))
 	same(t, "with a new key on the server's ring", signedBy(fourth), "true")
-	f.restart(servertest.AllowLoopback, ring(newKey))
+	f.settle()
+	f.exec(`UPDATE webhooks SET secret = 'under a lost key'`)
 	f.change()
-	same(t, "without the old one", f.history(hook.ID).Disabled, webhook.SecretLost)
+	same(t, "without its key", f.history(hook.ID).Disabled, webhook.SecretLost)
 	rotate(0)
 	f.check(f.Webhooks.Resume(t.Context(), f.owner.Principal, hook.ID, true))
 	same(t, "once rotated and resumed", f.types(receiver), "record.created")

@@ -44,6 +44,8 @@ type Mailbox struct {
 	Address             string
 	Connected, Watching bool
 	WatchExpires        *time.Time
+	// WatchProblem is set for a watch that was started, and does not run as it should.
+	WatchProblem string
 }
 
 // Service keeps the webhooks of every workspace.
@@ -66,7 +68,7 @@ func New(config Config) *Service {
 type Feed struct {
 	URL   string       `json:"url"`
 	Types []event.Type `json:"event_types"`
-	// MailboxIDs are those whose mail it covers. One that is linked later is not among them.
+	// MailboxIDs are those whose mail it covers. One that is linked later needs its own approval.
 	MailboxIDs []uuid.UUID `json:"mailbox_ids"`
 }
 
@@ -108,7 +110,7 @@ func (r Reason) Explain() string {
 		Gone:       "The endpoint answered 410 Gone.",
 		Failing:    "Every attempt failed for five days.",
 		Forbidden:  "Its key or app is blocked by policy, or no longer has webhooks:write.",
-		SecretLost: "The server can no longer decrypt its secret. Rotate the secret.",
+		SecretLost: "The server could not decrypt its secret, which must be rotated first.",
 	}[r]
 }
 

@@ -25,6 +25,7 @@ type subscription struct {
 	Types          []event.Type  `json:"event_types"`
 	Active         bool          `json:"active"`
 	DisabledReason string        `json:"disabled_reason,omitzero"`
+	Problem        string        `json:"problem,omitzero"`
 	CreatedAt      time.Time     `json:"created_at"`
 	LastDelivery   *lastDelivery `json:"last_delivery"`
 	// Elsewhere marks one that another of the member's credentials made, which this one cannot rotate.
@@ -39,12 +40,21 @@ type lastDelivery struct {
 	Error  string    `json:"error,omitzero"`
 }
 
-func subscriptionsOf(p access.Principal, webhooks ...webhook.Webhook) []subscription {
+// listedURLBytes is shared by the URLs of one result. It cuts none of a few, and no usual one of twenty.
+const listedURLBytes = 8000
+
+func subscriptionsOf(p access.Principal, linked []webhook.Mailbox, webhooks ...webhook.Webhook) []subscription {
 	list := make([]subscription, len(webhooks))
 	for i, w := range webhooks {
 		list[i] = subscription{
-			ID: w.ID, URL: w.URL, Types: w.Types, Active: w.Disabled == "", DisabledReason: w.Disabled.Explain(), CreatedAt: w.CreatedAt.Truncate(time.Second),
+			ID: w.ID, URL: w.URL, Types: w.Types, Active: w.Disabled == "", Problem: w.MailProblem(linked), CreatedAt: w.CreatedAt.Truncate(time.Second),
 			Elsewhere: w.CredentialID != p.CredentialID(),
+		}
+		if most := listedURLBytes / len(webhooks); len(w.URL) > most {
+			list[i].URL = w.URL[:most] + "…"
+		}
+		if w.Disabled != "" {
+			list[i].DisabledReason = w.Disabled.Explain() + " Resume it on Postern's Webhooks page."
 		}
 		if a := w.LastAttempt; a != nil {
 			list[i].LastDelivery = &lastDelivery{At: a.At.Truncate(time.Second), OK: a.OK(), Status: a.Status, Error: a.Error}
@@ -67,7 +77,7 @@ func webhookListTool(webhooks *webhook.Service) tool.Tool {
 		Hints:       tool.Hints{ReadOnly: true, Destructive: false, Idempotent: true, OpenWorld: false},
 		Run: func(ctx context.Context, p access.Principal, _ struct{}) (subscriptionList, error) {
 			settings, err := webhooks.Settings(ctx, p)
-			return subscriptionList{subscriptionsOf(p, settings.Webhooks...)}, err
+			return subscriptionList{subscriptionsOf(p, settings.Mailboxes, settings.Webhooks...)}, err
 		},
 	})
 }
@@ -77,6 +87,7 @@ type watchedMailbox struct {
 	Email     *string    `json:"gmail_email"`
 	Watching  bool       `json:"watching"`
 	Expires   *time.Time `json:"watch_expiration"`
+	Problem   string     `json:"watch_problem,omitzero"`
 }
 
 type webhookSettings struct {
@@ -98,9 +109,9 @@ func webhookSettingsTool(webhooks *webhook.Service) tool.Tool {
 		Meta:        tool.ShownIn(tool.SettingsView),
 		Run: func(ctx context.Context, p access.Principal, _ struct{}) (webhookSettings, error) {
 			settings, err := webhooks.Settings(ctx, p)
-			result := webhookSettings{Push: settings.Push, Types: settings.Types, Subscriptions: subscriptionsOf(p, settings.Webhooks...)}
+			result := webhookSettings{Push: settings.Push, Types: settings.Types, Subscriptions: subscriptionsOf(p, settings.Mailboxes, settings.Webhooks...)}
 			for i, m := range settings.Mailboxes {
-				shown := watchedMailbox{Connected: m.Connected, Email: &m.Address, Watching: m.Watching, Expires: m.WatchExpires}
+				shown := watchedMailbox{Connected: m.Connected, Email: &m.Address, Watching: m.Watching, Expires: m.WatchExpires, Problem: m.WatchProblem}
 				if i == 0 {
 					result.First = shown
 				} else {
@@ -140,7 +151,7 @@ func webhookSubscribeTool(webhooks *webhook.Service) tool.Tool {
 			if err != nil || made.Awaiting != nil {
 				return subscribeResult{Awaiting: made.Awaiting}, err
 			}
-			result := subscribeResult{Subscription: &subscriptionsOf(p, made.Webhook)[0], Secret: made.Secret}
+			result := subscribeResult{Subscription: &subscriptionsOf(p, made.Linked, made.Webhook)[0], Secret: made.Secret}
 			if made.Secret == "" {
 				result.Note = "Already subscribed, and the secret has been shown. webhook_rotate_secret makes a new one."
 			}

@@ -43,22 +43,24 @@ function row(template, key, [state, tone], slots) {
   return element;
 }
 
-function mailboxRow({ gmail_email: account, gmail_connected: connected, watching }) {
+function mailboxRow({ gmail_email: account, gmail_connected: connected, watching, watch_expiration: pushed, watch_problem: problem }) {
+  const started = watching || problem;
   const [state, detail] = !connected ? [['Disconnected', 'danger'], 'Google no longer gives Postern access.']
-    : !watching ? [['Not watched', 'neutral'], 'New mail sends no events.']
-      : [['Watching', 'success'], settings.push_available ? 'New mail sends an event as it arrives.' : 'New mail sends an event when Postern next checks.'];
+    : !started ? [['Not watched', 'neutral'], 'New mail sends no events.']
+      : !watching ? [['Not running', 'warning'], problem]
+        : [['Watching', 'success'], problem ?? `New mail sends an event ${pushed ? 'as it arrives' : 'when Postern next checks'}.`];
   return row('mailbox', account, state, {
     address: account,
     detail,
     reconnect: !connected && host.may('gmail:read') && (() => connect(account)),
-    watch: connected && mayWatch() && (() => setWatch(account, !watching)),
-    watchLabel: watching ? 'Stop watching' : 'Start watching',
+    watch: connected && mayWatch() && (() => setWatch(account, !started)),
+    watchLabel: started ? 'Stop watching' : 'Start watching',
   });
 }
 
 function subscriptionRow(subscription) {
-  const { id, url, event_types: types, active, disabled_reason: reason, last_delivery: last } = subscription;
-  const [state, detail] = !active ? [['Disabled', 'danger'], `${reason} Resume it on Postern's Webhooks page.`]
+  const { id, url, event_types: types, active, disabled_reason: reason, last_delivery: last, problem } = subscription;
+  const [state, detail] = !active ? [['Disabled', 'danger'], reason]
     : !last ? [['No events yet', 'neutral'], '']
       : last.ok ? [['Healthy', 'success'], `Last delivered ${formatTime(last.at)}.`]
         : [['Failing', 'warning'], `${last.error ?? `It answered ${last.status}.`} Last tried ${formatTime(last.at)}.`];
@@ -66,7 +68,7 @@ function subscriptionRow(subscription) {
     host: url.split(/[/?]/)[2],
     url,
     types: types.join(', '),
-    detail,
+    detail: `${detail} ${problem ?? ''}`.trim(),
     rotate: mayWrite() && !subscription.other_credential && (() => ask('rotate', url, () => rotate(id))),
     remove: mayWrite() && (() => ask('remove', url, () => remove(id))),
   });
@@ -82,8 +84,7 @@ async function setWatch(account, on) {
   const { problem } = await host.call(on ? 'gmail_watch_start' : 'gmail_watch_stop', { account });
   host.tell(`watch ${account}`, `Turned the watch of ${account} ${on ? 'on' : 'off'}.`);
   await refresh();
-  if (problem) throw new Refusal(problem);
-  announce(on ? 'Watching.' : 'No longer watching.');
+  announce(problem ?? (on ? 'Watching.' : 'No longer watching.'));
 }
 
 function ask(screen, url, go) {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/postern-mcp/postern/internal/mail/gmailsim"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/event"
 	"github.com/postern-mcp/postern/internal/webhook"
@@ -40,11 +41,18 @@ func TestTheSettingsView(t *testing.T) {
 	if link := h.Opened(); !strings.HasPrefix(link, s.URL) {
 		t.Errorf("connecting opens %s", link)
 	}
-	s.Link(owner, "mara@example.com")
+	mara := s.Link(owner, "mara@example.com")
 	h.Click("[data-slot=refresh]")
 	h.AwaitText("[data-slot=mailboxes]", "Not watched")
+	mara.Inject(gmailsim.Fault{Error: gmailsim.BackendError, Times: gmailsim.Always})
 	h.Click("[data-slot=watch]")
-	h.AwaitText("[data-slot=watch]", "Stop watching")
+	h.AwaitText("[data-slot=mailboxes]", "Gmail did not answer")
+	h.AwaitGone("[aria-busy]")
+	mara.ClearFaults()
+	h.Click("[data-slot=watch]")
+	h.AwaitText("[data-slot=mailboxes]", "Not watched")
+	h.Click("[data-slot=watch]")
+	h.AwaitText("[data-slot=mailboxes]", "as it arrives")
 	if h.Told("watch of mara@example.com on"); !h.Focused("[data-slot=watch]") {
 		t.Error("the button lost the focus")
 	}
