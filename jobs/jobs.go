@@ -26,6 +26,10 @@ import (
 	"github.com/postern-mcp/postern/internal/workspace/transfer"
 )
 
+// rescueAfter is how long a job stays with a replica that was killed, or could not record its end.
+// River's default is an hour. A kind with a longer timeout keeps that.
+const rescueAfter = 2 * time.Minute
+
 // Client is River on Postern's transactions.
 type Client = river.Client[*sql.Tx]
 
@@ -78,10 +82,11 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 			river.QueueDefault:    {MaxWorkers: 4},
 			document.ExtractQueue: {MaxWorkers: 2},
 		},
-		PeriodicJobs:    append(sweeps.schedule(), tallySchedule(), measureSchedule(), watchSchedule()),
-		SoftStopTimeout: config.DrainTimeout,
-		ErrorHandler:    failureLog{config.Log},
-		Logger:          slog.New(warningsOnly{config.Log.Handler()}),
+		PeriodicJobs:         append(sweeps.schedule(), tallySchedule(), measureSchedule(), watchSchedule()),
+		RescueStuckJobsAfter: rescueAfter,
+		SoftStopTimeout:      config.DrainTimeout,
+		ErrorHandler:         failureLog{config.Log},
+		Logger:               slog.New(warningsOnly{config.Log.Handler()}),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("set up the workers: %w", err)
