@@ -91,8 +91,12 @@ func (in *importer) run(events []ical.Event, prune bool) error {
 		sources[sourceOf(e)] = true
 		in.plan(e)
 	}
+	for _, e := range events {
+		in.removed = append(in.removed, in.takeParts(e.UID, e.Part+1)...) // the series has fewer now
+	}
 	for _, problem := range in.Problems {
-		delete(in.earlier, digest(problem.UID)) // the file still has it
+		delete(in.earlier, keyOf(problem.UID, 0)) // the file still has it
+		in.takeParts(problem.UID, 1)
 	}
 	for _, e := range in.earlier {
 		if prune && sources[e.origin.source] {
@@ -107,6 +111,20 @@ func (in *importer) run(events []ical.Event, prune bool) error {
 		in.save(batch, in.rows...)
 		in.saveSkips(batch, in.withSkips...)
 	})
+}
+
+// takeParts takes the parts of a series, from one on, out of earlier.
+func (in *importer) takeParts(uid string, from int) (ids []uuid.UUID) {
+	for part := from; ; part++ {
+		key := keyOf(uid, part)
+		e, ok := in.earlier[key]
+		if !ok {
+			break
+		}
+		delete(in.earlier, key)
+		ids = append(ids, e.ID)
+	}
+	return ids
 }
 
 func (in *importer) load(events []ical.Event) error {
@@ -139,7 +157,7 @@ func (in *importer) load(events []ical.Event) error {
 }
 
 func (in *importer) plan(read ical.Event) {
-	key := digest(read.UID)
+	key := keyOf(read.UID, read.Part)
 	earlier, known := in.earlier[key]
 	delete(in.earlier, key)
 	from := origin{key: key, digest: digest(fingerprint(read)), source: sourceOf(read)}
@@ -223,5 +241,7 @@ func fingerprint(e ical.Event) string {
 	}
 	return text.String()
 }
+
+func keyOf(uid string, part int) uuid.UUID { return digest(fmt.Sprint(part, " ", uid)) }
 
 func digest(text string) uuid.UUID { return uuid.NewSHA1(uuid.Nil, []byte(text)) }

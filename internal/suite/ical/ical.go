@@ -26,6 +26,8 @@ type Event struct {
 	// Replaces is the skipped date that an exception stands for, or zero.
 	Replaces time.Time
 
+	// Part counts the times before this that a read series changed for all its later occurrences. Each part is an Event.
+	Part int
 	// Calendar is the name of the calendar that a read event came from.
 	Calendar string
 	// Modified and Sequence tell a subscriber that a written event has changed.

@@ -122,11 +122,45 @@ func TestUnusualRecurrences(t *testing.T) {
 	}
 }
 
+// Each starts another VEVENT of the same series.
+const (
+	another  = " END:VEVENT BEGIN:VEVENT UID:1 DURATION:PT1H "
+	andLater = another + "RECURRENCE-ID;RANGE=THISANDFUTURE:"
+)
+
+func TestAChangeToLaterOccurrencesReachesThemAll(t *testing.T) {
+	t.Parallel()
+	const weekly = "DTSTART;TZID=Europe/Berlin:20270315T090000 RRULE:FREQ=WEEKLY;BYDAY=MO;COUNT=5"
+	for lines, want := range map[string]string{
+		// It keeps to Berlin's clock, though the change is in UTC.
+		weekly + andLater + "20270322T080000Z DTSTART:20270322T100000Z SUMMARY:B": "03-15 08 A,03-22 10 B,03-29 09 B,04-05 09 B,04-12 09 B",
+		weekly + andLater + "20270315T080000Z DTSTART:20270314T080000Z":           "03-14 08 A,03-21 08 A,03-28 07 A,04-04 07 A,04-11 07 A",
+		weekly + andLater + "20270329T070000Z STATUS:CANCELLED":                   "03-15 08 A,03-22 08 A",
+		weekly + " EXDATE:20270329T070000Z" + andLater + "20270322T080000Z DTSTART:20270323T080000Z" +
+			another + "RECURRENCE-ID:20270405T070000Z DTSTART:20270408T120000Z SUMMARY:C": "03-15 08 A,03-23 08 A,04-08 12 C,04-13 07 A",
+		weekly + andLater + "20270405T070000Z DTSTART:20270407T070000Z SUMMARY:C" +
+			andLater + "20270322T080000Z DTSTART:20270323T080000Z SUMMARY:B": "03-15 08 A,03-23 08 B,03-30 07 B,04-07 07 C,04-14 07 C",
+		"DTSTART:20270306T090000Z RRULE:FREQ=WEEKLY;INTERVAL=2;BYDAY=SA,SU;UNTIL=20270321T090000Z" +
+			andLater + "20270307T090000Z DTSTART:20270308T090000Z": "03-06 09 A,03-08 09 A,03-21 09 A,03-22 09 A",
+		"DTSTART:20270310T090000Z RRULE:FREQ=MONTHLY;BYMONTHDAY=10;COUNT=3" + andLater + "20270410T090000Z DTSTART:20270412T090000Z": "03-10 09 A,04-12 09 A,05-12 09 A",
+	} {
+		var got []string
+		for _, line := range occurrences(read(t, oneEvent(lines))) {
+			got = append(got, line[5:13]+line[len(line)-2:])
+		}
+		if strings.Join(got, ",") != want {
+			t.Errorf("%s gives %v, want %s", lines, got, want)
+		}
+	}
+}
+
 func TestWhatCannotBeReadIsNamed(t *testing.T) {
 	t.Parallel()
 	for lines, want := range map[string]string{
 		"DTSTART;TZID=Mars/Olympus:20270301T090000": "Mars/Olympus", "DTSTART:20270230T090000Z": "20270230", "": "no start",
 		"DTSTART:20270301T090000Z DTEND:20270301T080000Z": "ends before", "DTSTART:20270301T090000Z RRULE:FREQ=MINUTELY": "MINUTELY",
+		"DTSTART:20270301T090000Z RRULE:FREQ=MONTHLY;BYDAY=1MO" + andLater + "20270405T090000Z DTSTART:20270404T090000Z": "no rule gives",
+		"DTSTART:20270301T090000Z RRULE:FREQ=WEEKLY" + andLater + "20270302T090000Z DTSTART:20270302T100000Z":            "not the rest of its rule",
 	} {
 		events, problems, err := ical.Read(t.Context(), []byte(oneEvent(lines)), owner)
 		if err != nil || len(events) > 0 || len(problems) != 1 || !strings.Contains(problems[0].Reason, want) {

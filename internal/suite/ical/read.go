@@ -104,26 +104,30 @@ func assemble(uid string, group []source) ([]Event, error) {
 	// Of two versions of one thing, the later wins.
 	slices.SortStableFunc(group, func(a, b source) int { return a.sequence() - b.sequence() })
 	var master *source
-	var changed []source
+	var changed, ranges []source
 	for i, s := range group {
-		if s.get("RECURRENCE-ID") == nil {
+		switch id := s.get("RECURRENCE-ID"); {
+		case id == nil:
 			master = &group[i]
-		} else {
+		case parameter(id, "RANGE") != "":
+			ranges = append(ranges, s)
+		default:
 			changed = append(changed, s)
 		}
 	}
 	if master == nil {
-		return strays(uid, changed)
+		return strays(uid, append(ranges, changed...))
 	}
 	e, err := master.event()
 	if err != nil {
 		return nil, err
 	}
 	e.UID = uid
-	if err := master.addRecurrence(&e, changed); err != nil {
+	r, err := master.addRecurrence(&e, changed)
+	if err != nil {
 		return nil, err
 	}
-	return []Event{e}, nil
+	return r.divide(ranges)
 }
 
 func strays(uid string, occurrences []source) (events []Event, err error) {

@@ -26,40 +26,40 @@ type series struct {
 }
 
 // addRecurrence gives e its rule, its extra and excluded dates, and its changed occurrences.
-func (s source) addRecurrence(e *Event, changed []source) error {
+func (s source) addRecurrence(e *Event, changed []source) (*series, error) {
 	if len(s.all("RRULE")) > 1 || s.get("EXRULE") != nil {
-		return errors.New("it has more than one recurrence rule")
+		return nil, errors.New("it has more than one recurrence rule")
 	}
 	start, err := s.in.moment(s.get("DTSTART"), s.text("DTSTART"), s.get("RRULE") != nil)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	r := &series{source: s, event: e, zone: start.Location(), exceptions: map[time.Time][]Event{}}
 	if err := r.addRule(start.wall); err != nil {
-		return err
+		return nil, err
 	}
 	if e.Series.Rule == "" && (s.get("RDATE") != nil || len(changed) > 0) {
 		if e.Series, err = recur.Parse("FREQ=DAILY;COUNT=1", e.start()); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if err := r.eachDate("RDATE", r.addExtra); err != nil {
-		return err
+		return nil, err
 	}
 	err = r.eachDate("EXDATE", func(at moment, _ string) error {
 		r.exceptions[r.dateOf(at)] = nil
 		return nil
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, occurrence := range changed {
 		if err := r.addChange(occurrence); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	r.settle()
-	return nil
+	return r, nil
 }
 
 var countPart = regexp.MustCompile(`COUNT=(\d+)`)
@@ -170,23 +170,24 @@ func (r *series) addExtra(at moment, end string) (err error) {
 }
 
 func (r *series) addChange(occurrence source) error {
-	id := occurrence.get("RECURRENCE-ID")
-	if parameter(id, "RANGE") != "" {
-		return errors.New("it changes a range of occurrences (RANGE=THISANDFUTURE), which is not supported")
+	date, changed, err := r.change(occurrence)
+	if r.exceptions[date] = nil; !occurrence.is("STATUS", "CANCELLED") {
+		r.exceptions[date] = []Event{changed}
 	}
+	return err
+}
+
+// change returns the date that a VEVENT with a RECURRENCE-ID stands for, and what takes place instead.
+func (r *series) change(occurrence source) (date time.Time, changed Event, err error) {
+	id := occurrence.get("RECURRENCE-ID")
 	original, err := occurrence.in.momentOr(id, id.Value, r.zone)
 	if err != nil {
-		return err
+		return date, changed, err
 	}
-	date := r.dateOf(original)
-	if occurrence.is("STATUS", "CANCELLED") {
-		r.exceptions[date] = nil
-		return nil
+	if date = r.dateOf(original); occurrence.is("STATUS", "CANCELLED") {
+		return date, Event{Cancelled: true}, nil
 	}
-	changed, err := occurrence.event()
-	if err != nil {
-		return err
-	}
+	changed, err = occurrence.event()
 	// Outlook leaves out what an occurrence shares with its series.
 	for name, field := range map[string][2]*string{
 		"SUMMARY": {&changed.Title, &r.event.Title}, "LOCATION": {&changed.Location, &r.event.Location}, "DESCRIPTION": {&changed.Description, &r.event.Description},
@@ -195,8 +196,7 @@ func (r *series) addChange(occurrence source) error {
 			*field[0] = *field[1]
 		}
 	}
-	r.exceptions[date] = []Event{changed}
-	return nil
+	return date, changed, err
 }
 
 // settle writes the exceptions into the event, in the order of their dates.

@@ -218,3 +218,44 @@ func (s Series) Until(value string) string {
 	})
 	return strings.Join(append(parts, "UNTIL="+value), ";")
 }
+
+var (
+	dayPart     = regexp.MustCompile(`MO|TU|WE|TH|FR|SA|SU`)
+	dayInitials = []string{"MO", "TU", "WE", "TH", "FR", "SA", "SU"}
+)
+
+// Shift returns the series with each of its dates some days later, if a rule can say that.
+func (s Series) Shift(days int) (shifted Series, ok bool) {
+	if days == 0 {
+		return s, true
+	}
+	shifted = Series{First: s.First.AddDate(0, 0, days)}
+	if !s.Last.IsZero() {
+		shifted.Last = s.Last.AddDate(0, 0, days)
+	}
+	parts := strings.Split(s.Rule, ";")
+	byMonths := slices.Contains(parts, "FREQ=MONTHLY") || slices.Contains(parts, "FREQ=YEARLY")
+	const inEveryMonth = 28
+	if byMonths && (s.First.Day()+days != shifted.First.Day() || max(s.First.Day(), shifted.First.Day()) > inEveryMonth) {
+		return Series{}, false
+	}
+	if !byMonths && !strings.Contains(s.Rule, "WKST=") {
+		parts = append(parts, "WKST=MO") // the weeks that an interval counts move too
+	}
+	for i, part := range parts {
+		switch name, value, _ := strings.Cut(part, "="); {
+		case name == "UNTIL" && !s.Last.IsZero():
+			parts[i] = "UNTIL=" + shifted.Last.Format(DateLayout)
+		case name == "WKST", name == "BYDAY" && !byMonths:
+			parts[i] = name + "=" + dayPart.ReplaceAllStringFunc(value, func(day string) string {
+				return dayInitials[(slices.Index(dayInitials, day)+days%7+7)%7]
+			})
+		case byMonths && part == "BYMONTHDAY="+strconv.Itoa(s.First.Day()):
+			parts[i] = "BYMONTHDAY=" + strconv.Itoa(shifted.First.Day())
+		case strings.HasPrefix(name, "BY") && (name != "BYMONTH" || !byMonths):
+			return Series{}, false
+		}
+	}
+	shifted.Rule = strings.Join(parts, ";")
+	return shifted, true
+}
