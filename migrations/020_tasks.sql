@@ -60,3 +60,15 @@ CREATE TABLE task_entries (
     CHECK ((comment IS NULL) <> (after IS NULL))
 );
 CALL open_to_tenants('task_entries');
+
+-- Every match, unranked. It runs as the owner for the reason that ranked_search does.
+-- +goose StatementBegin
+CREATE FUNCTION matching_entries(matching tsquery, container uuid) RETURNS SETOF uuid
+LANGUAGE plpgsql STABLE SECURITY DEFINER
+SET search_path = public, pg_temp AS $$
+BEGIN
+    RETURN QUERY SELECT id FROM search_entries WHERE workspace_id = current_workspace() AND container_id = container AND words @@ matching;
+END $$;
+-- +goose StatementEnd
+REVOKE ALL ON FUNCTION matching_entries FROM PUBLIC;
+GRANT EXECUTE ON FUNCTION matching_entries TO postern_tenant;

@@ -57,6 +57,7 @@ var tasksModule = module{
 			`project_id = `+serialID("4")+` AND assignee_id = (SELECT id FROM members WHERE name = 'Member 1')`),
 		taskCall("due by a date", `{"dueBy":"2030-06-30"}`, `completed_at IS NULL AND due_at <= '2030-06-30'`),
 		taskCall("a word in 20 tasks", `{"query":"walrus"}`, `title LIKE 'Walrus %'`),
+		taskCall("a word in nearly every task", `{"query":"task"}`, `title LIKE 'Task %'`),
 		{name: "no filter", tool: "tasks_get_my_tasks", arguments: always(`{}`), field: "tasks", ids: firstTasks(`assignee_id = (SELECT id FROM members WHERE name = 'Owner')`)},
 	},
 }

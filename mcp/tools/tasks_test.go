@@ -98,6 +98,38 @@ func TestTasksAreListedInTheOrderOfWork(t *testing.T) {
 	w.refuses(fault.ValueInvalid, `tasks_list_tasks {"status":"OPEN","cursor":%q}`, w.tasks(`tasks_list_tasks {"limit":1}`).NextCursor)
 }
 
+func TestASearchOfTasksTakesAnyNumberOfMatches(t *testing.T) {
+	t.Parallel()
+	w := setup(t)
+	sample := w.task(`tasks_create_task {"title":"first","description":"Walrus","dueDate":"2030-01-01"}`)
+	w.task(`tasks_create_task {"title":"other","dueDate":"2030-01-02"}`)
+	w.exec(fmt.Sprintf(`
+		WITH made AS (
+			INSERT INTO tasks (workspace_id, id, title, description, priority, due_at, due_timed, version, created_at, updated_at)
+			SELECT workspace_id, gen_random_uuid(), n, '', 1, due_at + n * interval '48 hours', false, 1, now(), now()
+			FROM tasks, generate_series(1, 1200) n WHERE id = '%s' RETURNING id
+		)
+		INSERT INTO search_entries SELECT workspace_id, made.id, container_id, title, words FROM made, search_entries s WHERE s.id = '%[1]s'`, sample.ID))
+	w.task(`tasks_create_task {"title":"last","description":"Walrus tusk","assigneeId":"me"}`)
+
+	var titles []string
+	for list, more := (task.List{}), true; more; more = list.NextCursor != "" {
+		list = w.tasks(`tasks_list_tasks {"query":"walrus","limit":100,"cursor":%q}`, list.NextCursor)
+		for _, found := range list.Tasks {
+			titles = append(titles, found.Title)
+		}
+	}
+	want := []string{"first"}
+	for n := range 1200 {
+		want = append(want, fmt.Sprint(n+1))
+	}
+	same(t, "every match, in order", strings.Join(titles, " "), strings.Join(want, " ")+" last")
+	same(t, "a rare word, far down", w.taskTitles("tasks_list_tasks", `"query":"walrus tusk",`), "last")
+	same(t, "with a filter", w.taskTitles("tasks_list_tasks", `"query":"walrus","assigneeId":"me",`), "last")
+	same(t, "no word at all", w.taskTitles("tasks_list_tasks", `"query":"?",`), "")
+	same(t, "another workspace", w.keyed(w.server.Workspace("globex")).taskTitles("tasks_list_tasks", `"query":"walrus",`), "")
+}
+
 func TestATaskIsPatchedAndBadInputChangesNothing(t *testing.T) {
 	t.Parallel()
 	w := setup(t)

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/cursor"
+	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/label"
 	"github.com/postern-mcp/postern/internal/suite/when"
@@ -23,8 +24,8 @@ import (
 const None = "none"
 
 const (
-	// MaxMatches bounds the tasks that a search by words filters and sorts.
-	MaxMatches = 1000
+	// triedFirst is how many tasks a search by words reads in the list's order, before it turns to the index.
+	triedFirst = 500
 
 	listedComments = 3
 	listedText     = 300
@@ -159,18 +160,38 @@ func (s *Service) narrow(ctx context.Context, p access.Principal, l *listing) er
 	if err := cmp.Or(l.byProject(), l.byAssignee(), l.byPlace(after)); err != nil || strings.TrimSpace(l.Words) == "" {
 		return err
 	}
-	hits, err := search.Find(ctx, s.db, p.Workspace.ID, search.Query{Text: l.Words, Containers: []uuid.UUID{shelf}, Limit: MaxMatches + 1})
-	if len(hits) > MaxMatches {
-		return fault.New(fault.TooLarge, "More than %d tasks have these words.", MaxMatches).Expecting("more words, or rarer ones.")
-	}
-	ids := make([]uuid.UUID, len(hits))
-	for i, hit := range hits {
-		ids[i] = hit.ID
-	}
-	l.conditions += " AND t.id = ANY (" + l.bind(ids) + ")"
-	l.order = "t.place + 0, " // no index has this order, so the few matches are fetched by id
-	return err
+	return s.byWords(ctx, l)
 }
+
+// byWords narrows a listing to the ids of its page. A common word fills that from the first tasks of the
+// list. Only for a rarer one is the index asked, which must give every match before any can be sorted.
+func (s *Service) byWords(ctx context.Context, l *listing) error {
+	if err := search.Check(l.Words); err != nil {
+		return err
+	}
+	workspace, limit := l.p.Workspace.ID, l.bind(l.Limit+1)+"::integer"
+	words := search.NewFilter(workspace, shelf, l.Words, l.bind)
+	inOrder := ` ORDER BY ` + l.order + `t.place, t.id LIMIT `
+	var ids []uuid.UUID
+	err := s.db.TenantBatch(ctx, workspace, func(batch *pgx.Batch) {
+		db.QueueAdHoc(batch, `
+			WITH early AS MATERIALIZED (SELECT ARRAY(
+				SELECT t.id FROM (SELECT * FROM tasks t WHERE t.workspace_id = $1`+l.conditions+inOrder+fmt.Sprint(triedFirst)+`) t
+				WHERE `+words.Holds("t.id")+inOrder+limit+`) AS ids)
+			SELECT CASE WHEN cardinality(ids) = `+limit+` THEN ids ELSE ARRAY(
+				SELECT t.id FROM `+words.IDs()+` m (id), `+byID+` WHERE true`+l.conditions+inOrder+limit+`) END
+			FROM early`, l.args...).QueryRow(func(row pgx.Row) error { return row.Scan(&ids) })
+	})
+	if err != nil {
+		return fmt.Errorf("search tasks: %w", err)
+	}
+	// No index has this order, so the page is fetched by its ids.
+	l.conditions, l.order, l.args = " AND t.id = ANY ($2)", "t.place + 0, ", []any{workspace, ids}
+	return nil
+}
+
+// byID has a limit so that it stays a look-up, whatever the planner believes of the table.
+const byID = `LATERAL (SELECT * FROM tasks WHERE workspace_id = $1 AND id = m.id LIMIT 1) t`
 
 func (l *listing) byProject() (err error) {
 	if l.Project == "" {

@@ -68,6 +68,23 @@ func Find(ctx context.Context, database *db.DB, workspace uuid.UUID, q Query) ([
 	return hits, nil
 }
 
+// Filter is SQL for a list that keeps its own order, and only narrows itself by words.
+type Filter struct{ matching, container string }
+
+// NewFilter returns the filter for the entries of one container that have every word of text, or a word that
+// starts with it. bind adds an argument to the statement, and returns its placeholder.
+func NewFilter(workspace, container uuid.UUID, text string, bind func(any) string) Filter {
+	return Filter{matching: bind(tsquery(tagOf(workspace), queryWords(text), ":*", "&")) + "::text::tsquery", container: bind(container)}
+}
+
+// Holds is whether the entry with an id matches. It costs one look-up, however many others do.
+func (f Filter) Holds(id string) string {
+	return `(SELECT words @@ ` + f.matching + ` FROM search_entries WHERE workspace_id = current_workspace() AND id = ` + id + `)`
+}
+
+// IDs is a table of every match. It costs nothing for the entries that do not.
+func (f Filter) IDs() string { return `matching_entries(` + f.matching + `, ` + f.container + `)` }
+
 func tsquery(tag string, words []string, suffix, operator string) string {
 	var query strings.Builder
 	for i, word := range words {
