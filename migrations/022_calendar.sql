@@ -105,6 +105,7 @@ CREATE TABLE calls (
     outcome         text NOT NULL,
     notes           text NOT NULL,
     logged_by       uuid,
+    credential_id   uuid, -- that logged it or, until then, scheduled it
     version         integer NOT NULL,
     PRIMARY KEY (workspace_id, id),
     FOREIGN KEY (workspace_id, organizer_id) REFERENCES members ON DELETE CASCADE,

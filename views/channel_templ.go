@@ -13,6 +13,7 @@ import (
 	"net/url"
 
 	"github.com/postern-mcp/postern/internal/suite/chat"
+	"github.com/postern-mcp/postern/internal/suite/people"
 )
 
 // NewChannel asks for a channel's name, and who may see it.
@@ -182,7 +183,7 @@ func channelForm(channel chat.Channel, submitted Form) Form {
 }
 
 // ChannelSettings changes a channel, and the members of a private one.
-func ChannelSettings(channel chat.Channel, form Form) templ.Component {
+func ChannelSettings(channel chat.Channel, others []people.Person, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -227,7 +228,7 @@ func ChannelSettings(channel chat.Channel, form Form) templ.Component {
 				}
 			}
 			if channel.Private {
-				templ_7745c5c3_Err = channelMembers(channel, form, path+"/members").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = channelMembers(channel, others, forPeople(form), path+"/members").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -302,7 +303,7 @@ func ChannelSettings(channel chat.Channel, form Form) templ.Component {
 	})
 }
 
-func channelMembers(channel chat.Channel, form Form, path string) templ.Component {
+func channelMembers(channel chat.Channel, others []people.Person, form Form, path string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -384,7 +385,7 @@ func channelMembers(channel chat.Channel, form Form, path string) templ.Componen
 						var templ_7745c5c3_Var15 string
 						templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(member.Label())
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channel.templ`, Line: 85, Col: 96}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/channel.templ`, Line: 86, Col: 96}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var15))
 						if templ_7745c5c3_Err != nil {
@@ -410,7 +411,7 @@ func channelMembers(channel chat.Channel, form Form, path string) templ.Componen
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if channel.Managed {
+			if channel.Managed && (len(others) > 0 || form.blames("member")) {
 				templ_7745c5c3_Var16 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -423,7 +424,7 @@ func channelMembers(channel chat.Channel, form Form, path string) templ.Componen
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = Input(form, Field{Name: "member", Label: "Add someone", Hint: "Their address or whole name.", Required: true, Autocomplete: "off"}).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = Select(form, Field{Name: "member", Label: "Add someone", Required: true}, append([]Option{{Label: "Choose a person"}}, peopleOptions(others)...)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

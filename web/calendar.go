@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/suite/calendar"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/views"
@@ -71,7 +73,15 @@ func (h *Handler) showEventEditor(c echo.Context, status int, editor views.Event
 		date := cmp.Or(c.QueryParam("date"), h.Calendars.Now().In(zone).Format(time.DateOnly))
 		editor.Values = url.Values{"start": {date}, "startTime": {"10:00"}, "endTime": {"10:30"}, "timeZone": {zone.String()}}
 	}
+	allowOverwrite(editor.Form, of.Event.Version)
 	return h.render(c, status, views.EditEvent(editor))
+}
+
+// allowOverwrite lets a form that was refused as stale be saved the second time, so that what was typed is not lost.
+func allowOverwrite(form views.Form, version int) {
+	if form.Problem != nil && form.Problem.Code == fault.StaleVersion {
+		form.Values.Set("version", strconv.Itoa(version))
+	}
 }
 
 func (h *Handler) newEventPage(c echo.Context) error {

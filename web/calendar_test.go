@@ -41,7 +41,7 @@ func TestAnEventIsMadeCorrectedAndCancelledOnItsPage(t *testing.T) {
 	address := series.URL.Path
 	stale := series.Follow("Edit")
 	series.Follow("Edit").Submit("Save", webtest.Fields{"title": {"S"}}).Expect(http.StatusOK, "Every day, until Mar 3, 2027")
-	stale.Submit("Save", nil).Expect(http.StatusConflict, "has changed since")
+	stale.Submit("Save", nil).Expect(http.StatusConflict, "has changed since").Submit("Save", webtest.Fields{"title": {"S"}}).Expect(http.StatusOK, "Saved")
 
 	organizer.Get(address+"_20270302/edit").Submit("Save", webtest.Fields{"start": {"2027-03-05"}}).Expect(http.StatusOK, "Fri, Mar 5, 2027")
 	cancelled := organizer.Get(address+"_20270301").Submit("Cancel for everyone", nil).Expect(http.StatusOK, "is cancelled")
@@ -101,6 +101,27 @@ func TestASecondImportUpdates(t *testing.T) {
 
 	if got := importInto(b, file[:len(file)/2], nil).FieldError("file"); !strings.Contains(got, "cut short") {
 		t.Errorf("half a file: %q", got)
+	}
+}
+
+func TestAChangeToLaterOccurrencesIsImportedAndTakenBack(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	b := browserOf(t, s, s.Workspace("acme"))
+	file := func(events ...string) string {
+		const event = "BEGIN:VEVENT UID:1 DURATION:PT1H "
+		return strings.ReplaceAll("BEGIN:VCALENDAR "+event+strings.Join(events, " END:VEVENT "+event)+" END:VEVENT END:VCALENDAR", " ", "\n")
+	}
+	const series, later = "SUMMARY:A DTSTART:20270301T090000Z RRULE:FREQ=DAILY;COUNT=2", "SUMMARY:B RECURRENCE-ID;RANGE=THISANDFUTURE:20270302T090000Z DTSTART:20270302T100000Z"
+	const unchanged = "9:00 AM – 10:00 AM | A"
+	for _, step := range []struct{ file, want string }{
+		{file(series), unchanged + " | " + unchanged},
+		{file(series, later), unchanged + " | 10:00 AM – 11:00 AM | B"},
+		{file(series, later+" DTEND:Never"), unchanged + " | 10:00 AM – 11:00 AM | B"},
+		{file(series), unchanged + " | " + unchanged},
+	} {
+		importInto(b, step.file, nil).Expect(http.StatusOK)
+		wantWeek(t, b, "2027-03-01", step.want)
 	}
 }
 

@@ -4,16 +4,15 @@ import (
 	"cmp"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
-	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/suite/call"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/internal/workspace/ref"
 	"github.com/postern-mcp/postern/views"
 )
 
@@ -43,7 +42,7 @@ func (h *Handler) calledRecord(c echo.Context, reference string) (*record.Record
 	if reference == "" {
 		return nil, nil
 	}
-	id, err := uuid.Parse(strings.TrimPrefix(reference, "record:"))
+	id, err := ref.ParseID("record", ref.Record, reference, "")
 	if err != nil {
 		return nil, errNoPage
 	}
@@ -128,6 +127,7 @@ func (h *Handler) showCallEditor(c echo.Context, status int, editor views.CallEd
 	if editor.Values == nil {
 		editor.Values = views.CallValues(*of)
 	}
+	allowOverwrite(editor.Form, of.Version)
 	return h.render(c, status, views.EditCall(editor))
 }
 

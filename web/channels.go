@@ -3,7 +3,6 @@ package web
 import (
 	"net/http"
 	"net/url"
-	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -46,15 +45,15 @@ func (h *Handler) channelSettingsPage(c echo.Context) error {
 }
 
 func (h *Handler) showChannelSettings(c echo.Context, status int, form views.Form) error {
-	channels, err := h.Chat.Channels(c.Request().Context(), principal(c))
+	id, err := idParam(c, "id")
 	if err != nil {
 		return err
 	}
-	i := slices.IndexFunc(channels, func(channel chat.Channel) bool { return channel.ID.String() == c.Param("id") })
-	if i < 0 {
-		return errNoPage
+	channel, others, err := h.Chat.Channel(c.Request().Context(), principal(c), id)
+	if err != nil {
+		return hidden(err)
 	}
-	return h.render(c, status, views.ChannelSettings(channels[i], form))
+	return h.render(c, status, views.ChannelSettings(channel, others, form))
 }
 
 func (h *Handler) updateChannel(c echo.Context) error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/a-h/templ"
+	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -49,6 +50,7 @@ func (h *Handler) showChat(c echo.Context, status int, shown views.Chat, page fu
 	if shown.Channels, err = h.Chat.Channels(c.Request().Context(), principal(c)); err != nil {
 		return err
 	}
+	shown.Cursor = c.QueryParam("cursor")
 	return h.render(c, status, page(shown))
 }
 
@@ -86,11 +88,16 @@ func (h *Handler) showThread(c echo.Context, status int, form views.Form) error 
 	if err != nil {
 		return err
 	}
-	thread, err := h.Chat.Thread(c.Request().Context(), principal(c), id, chatPaging(c))
+	var thread chat.Thread
+	if paging := chatPaging(c); paging.Cursor == "" {
+		thread, err = h.Chat.ThreadAt(c.Request().Context(), principal(c), id, paging.Limit)
+	} else {
+		thread, err = h.Chat.Thread(c.Request().Context(), principal(c), id, paging)
+	}
 	if err != nil {
 		return hidden(err)
 	}
-	return h.showChat(c, status, views.Chat{Page: thread.Page, Form: form, About: id}, views.ChatThread)
+	return h.showChat(c, status, views.Chat{Page: thread.Page, Form: form, About: id, Top: thread.Top}, views.ChatThread)
 }
 
 func (h *Handler) chatSearchPage(c echo.Context) error {
@@ -113,7 +120,7 @@ func (h *Handler) sendReply(c echo.Context) error {
 		return err
 	}
 	sent, err := h.Chat.Send(c.Request().Context(), principal(c), chat.Draft{Thread: id, Text: c.FormValue("content")})
-	return chatted(c, err, h.showThread, workspacePath(c, "chat", "threads", sent.ThreadID.String())+"#compose")
+	return chatted(c, err, h.showThread, workspacePath(c, "chat", "threads", sent.ID.String())+"#compose")
 }
 
 func (h *Handler) editMessage(c echo.Context) error {
@@ -130,11 +137,15 @@ func (h *Handler) deleteMessage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	channel, err := h.Chat.Delete(c.Request().Context(), principal(c), id)
+	was, err := h.Chat.Delete(c.Request().Context(), principal(c), id)
 	if err != nil {
-		return err
+		return hidden(err)
 	}
-	return h.done(c, workspacePath(c, "chat", channel.ID.String()), "Deleted the message.")
+	path := workspacePath(c, "chat", was.Channel.ID.String())
+	if was.ThreadID != uuid.Nil {
+		path = workspacePath(c, "chat", "threads", was.ThreadID.String())
+	}
+	return h.done(c, path, "Deleted the message.")
 }
 
 // chatted goes to path, or shows a refusal with what was typed.

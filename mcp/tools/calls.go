@@ -3,8 +3,6 @@ package tools
 import (
 	"context"
 
-	"github.com/google/uuid"
-
 	"github.com/postern-mcp/postern/internal/suite/call"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/mcp/tool"
@@ -38,7 +36,7 @@ func listCallsTool(calls *call.Service) tool.Tool {
 }
 
 type getCallArgs struct {
-	CallID uuid.UUID `json:"callId"`
+	CallID string `json:"callId"`
 }
 
 func getCallTool(calls *call.Service) tool.Tool {
@@ -50,7 +48,11 @@ func getCallTool(calls *call.Service) tool.Tool {
 		Scope:       access.CallsRead,
 		Hints:       readOnly,
 		Run: func(ctx context.Context, p access.Principal, in getCallArgs) (call.Call, error) {
-			return calls.Get(ctx, p, in.CallID)
+			id, err := call.ParseID(in.CallID)
+			if err != nil {
+				return call.Call{}, err
+			}
+			return calls.Get(ctx, p, id)
 		},
 	})
 }
@@ -82,12 +84,12 @@ func scheduleCallTool(calls *call.Service) tool.Tool {
 }
 
 type logCallArgs struct {
-	CallID         uuid.UUID `json:"callId,omitzero" doc:"A scheduled call that took place, or a logged one to correct. Omit for a new one."`
+	CallID         string    `json:"callId,omitzero" doc:"A scheduled call that took place, or a logged one to correct. Omit for a new one."`
 	Title          string    `json:"title,omitzero"`
 	Start          string    `json:"start,omitzero" doc:"ISO 8601. A new call ended just now by default."`
 	Minutes        int       `json:"durationMinutes,omitzero" min:"0" max:"1440"`
 	Outcome        *string   `json:"outcome,omitzero" clears:"true" doc:"A few words, such as Agreed to renew."`
-	Notes          *string   `json:"notes,omitzero" clears:"true" doc:"Replaces any earlier notes."`
+	Notes          *string   `json:"notes,omitzero" clears:"true" doc:"Markdown. Replaces any earlier notes."`
 	Participants   *[]string `json:"participantIds,omitzero" clears:"true" doc:"Members, by id, address or name."`
 	Record         *string   `json:"recordId,omitzero" clears:"true" doc:"record:<id>. Whoever may read that record then sees the call."`
 	IdempotencyKey string    `json:"idempotency_key,omitzero" max:"255"`
@@ -103,11 +105,17 @@ func logCallTool(calls *call.Service) tool.Tool {
 		Scope:       access.CallsWrite,
 		Hints:       tool.Hints{Destructive: true},
 		Example:     `{"title":"A trial call","durationMinutes":10,"outcome":"Left a message"}`,
-		Run: func(ctx context.Context, p access.Principal, in logCallArgs) (call.Call, error) {
-			return calls.Log(ctx, p, call.Report{
-				ID: in.CallID, Title: in.Title, Start: in.Start, Minutes: in.Minutes, Outcome: in.Outcome, Notes: in.Notes,
+		Run: func(ctx context.Context, p access.Principal, in logCallArgs) (_ call.Call, err error) {
+			report := call.Report{
+				Title: in.Title, Start: in.Start, Minutes: in.Minutes, Outcome: in.Outcome, Notes: in.Notes,
 				Participants: in.Participants, Record: in.Record, IdempotencyKey: in.IdempotencyKey,
-			})
+			}
+			if in.CallID != "" {
+				if report.ID, err = call.ParseID(in.CallID); err != nil {
+					return call.Call{}, err
+				}
+			}
+			return calls.Log(ctx, p, report)
 		},
 	})
 }

@@ -60,8 +60,9 @@ func TestACallFollowsItsEventUntilItIsLogged(t *testing.T) {
 
 	mate.phoned(`log_call {"callId":%q,"outcome":"Agreed","notes":"Twelve months."}`, first.ID)
 	w.event(`cancel_event {"eventId":%q}`, first.EventID)
-	logged := w.phoned(`get_call {"callId":%q}`, first.ID)
-	if logged.Status != call.Logged || logged.Notes != "Twelve months." || logged.Minutes != 30 || logged.LoggedBy.ID != user.Member.ID || logged.JoinURL == "" {
+	w.refuses(fault.ReferenceInvalid, `call_get_call {"callId":"first"}`)
+	logged := w.phoned(`get_call {"callId":"call:%s"}`, first.ID)
+	if logged.Status != call.Logged || logged.Notes != "Twelve months." || logged.Minutes != 30 || logged.LoggedBy.ID != user.Member.ID || logged.JoinURL == "" || logged.Via != "Test key" {
 		t.Errorf("the logged call is %+v", logged)
 	}
 	if got := w.keyed(w.owner, access.CallsWrite).call(`call_log_call {"callId":%q,"outcome":"Signed"}`, first.ID).OK(); strings.Contains(got, "Twelve") {

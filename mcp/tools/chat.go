@@ -5,9 +5,9 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/suite/chat"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/workspace/ref"
 	"github.com/postern-mcp/postern/mcp/tool"
 )
 
@@ -26,10 +26,10 @@ func listChannelsTool(talk *chat.Service) tool.Tool {
 	return tool.New(tool.Spec[listChannelsArgs, chat.ChannelPage]{
 		Name:        "chat.list-channels",
 		Title:       "List channels",
-		Description: "Lists the public channels, and the private ones that the member is in.",
+		Description: "Lists the public channels, and the private ones that the user is in.",
 		Toolset:     access.ChatTools,
 		Scope:       access.MessagesRead,
-		Hints:       tool.Hints{ReadOnly: true, Destructive: false, Idempotent: true, OpenWorld: false},
+		Hints:       readOnly,
 		Example:     `{}`,
 		Run: func(ctx context.Context, p access.Principal, in listChannelsArgs) (chat.ChannelPage, error) {
 			return talk.ListChannels(ctx, p, chat.ChannelQuery(in))
@@ -54,7 +54,7 @@ func searchMessagesTool(talk *chat.Service) tool.Tool {
 		Description: "Finds messages and replies, newest first, ignoring case and accents.",
 		Toolset:     access.ChatTools,
 		Scope:       access.MessagesRead,
-		Hints:       tool.Hints{ReadOnly: true, Destructive: false, Idempotent: true, OpenWorld: false},
+		Hints:       readOnly,
 		Example:     `{"query":"renewal"}`,
 		Run: func(ctx context.Context, p access.Principal, in searchMessagesArgs) (chat.Page, error) {
 			q := chat.Search{Text: in.Query, Channel: in.Channel, Author: in.Author, Span: chat.Span{From: in.From, To: in.To}}
@@ -75,7 +75,7 @@ func threadContextTool(talk *chat.Service) tool.Tool {
 		Description: "Gives a message and its replies, oldest first, and the messages around it in its channel.",
 		Toolset:     access.ChatTools,
 		Scope:       access.MessagesRead,
-		Hints:       tool.Hints{ReadOnly: true, Destructive: false, Idempotent: true, OpenWorld: false},
+		Hints:       readOnly,
 		Run: func(ctx context.Context, p access.Principal, in threadContextArgs) (chat.Thread, error) {
 			id, err := messageID("messageId", in.Message)
 			if err != nil {
@@ -102,7 +102,7 @@ func listMessagesTool(talk *chat.Service) tool.Tool {
 		Description: "Lists a channel's messages, newest first.",
 		Toolset:     access.MessagesTools,
 		Scope:       access.MessagesRead,
-		Hints:       tool.Hints{ReadOnly: true, Destructive: false, Idempotent: true, OpenWorld: false},
+		Hints:       readOnly,
 		Example:     `{"channelId":"general"}`,
 		Run: func(ctx context.Context, p access.Principal, in listMessagesArgs) (chat.Page, error) {
 			q := chat.Query{Channel: in.Channel, IncludeReplies: in.IncludeReplies, Span: chat.Span{From: in.From, To: in.To}}
@@ -122,10 +122,9 @@ func sendMessageTool(talk *chat.Service) tool.Tool {
 	return tool.New(tool.Spec[sendMessageArgs, chat.Sent]{
 		Name:        "messages.send-message",
 		Title:       "Send a message",
-		Description: "Posts to a channel or a thread in the member's name, marked as via this client.",
+		Description: "Posts to a channel or a thread in the user's name, marked as via this client.",
 		Toolset:     access.MessagesTools,
 		Scope:       access.MessagesWrite,
-		Hints:       tool.Hints{ReadOnly: false, Destructive: false, Idempotent: false, OpenWorld: false},
 		Example:     `{"channelId":"general","content":"The renewal is signed."}`,
 		Run: func(ctx context.Context, p access.Principal, in sendMessageArgs) (_ chat.Sent, err error) {
 			draft := chat.Draft{Channel: in.Channel, Text: in.Content, IdempotencyKey: in.IdempotencyKey}
@@ -140,9 +139,5 @@ func sendMessageTool(talk *chat.Service) tool.Tool {
 }
 
 func messageID(field, text string) (uuid.UUID, error) {
-	id, err := uuid.Parse(text)
-	if err != nil {
-		return id, fault.New(fault.ValueInvalid, "%s: that is not a message's id.", field).Then("messages_list_messages")
-	}
-	return id, nil
+	return ref.ParseID(field, "message", text, "messages_list_messages")
 }

@@ -16,7 +16,7 @@ func getMeTool(users *people.Service) tool.Tool {
 	return tool.New(tool.Spec[struct{}, people.Self]{
 		Name:        "users.get-me",
 		Title:       "Get my profile",
-		Description: "Gives the person you act for: id, name, address, role, time zone, local time and working hours.",
+		Description: "Gives the user: id, name, address, role, time zone, local time and working hours.",
 		Toolset:     access.UsersTools,
 		Scope:       access.UsersRead,
 		Hints:       readOnly,

@@ -126,7 +126,7 @@ func (s *Service) Update(ctx context.Context, p access.Principal, target Target,
 		case target.Following && e.Imported():
 			return fault.New(fault.Conflict, "An imported series cannot be split, or the next import would double it. Change one occurrence, or all.")
 		case patch.Version != 0 && patch.Version != e.Version:
-			return fault.New(fault.Conflict, "This event has changed since you opened it. Open it again to see how.")
+			return fault.New(fault.StaleVersion, "This event has changed since you opened it. Open it in another tab to see how, or save again to keep your version.")
 		}
 		change := func(e Event) (Event, error) { return v.apply(e, patch) }
 		if target.Following && !e.Occurrence.IsZero() {

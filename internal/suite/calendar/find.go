@@ -8,7 +8,6 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
-	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/suite/recur"
 	"github.com/postern-mcp/postern/internal/suite/when"
@@ -137,10 +136,16 @@ func (s *Service) Get(ctx context.Context, p access.Principal, ref string) (deta
 			}
 			detail.Rule = series.Series
 		}
-		return v.Tx.Batch(func(batch *pgx.Batch) {
-			batch.Queue(`SELECT coalesce((SELECT name FROM credentials WHERE id = $1 AND member_id = $2), '')`, db.NullID(e.credential), p.Member.ID).
-				QueryRow(func(row pgx.Row) error { return row.Scan(&detail.Via) })
-		})
+		detail.Via, err = v.Via(e.Organizer, e.credential)
+		return err
 	})
 	return detail, err
+}
+
+// Via is people.Directory.Via for a credential's id.
+func (v *Visit) Via(member, credential uuid.UUID) (name string, err error) {
+	err = v.Tx.Batch(func(batch *pgx.Batch) {
+		batch.Queue(`SELECT coalesce((SELECT name FROM credentials WHERE id = $1), '')`, credential).QueryRow(func(row pgx.Row) error { return row.Scan(&name) })
+	})
+	return v.People.Via(member, name), err
 }

@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -68,29 +69,15 @@ func gaps(window Span, spans []Span) (free []Span) {
 // usualDays is how many days a window covers when its end is left out.
 const usualDays = 7
 
-// readWindow reads the from and to of a question. A date as to includes its day.
+// readWindow reads the from and to of a question, and fills in what is left out.
 func readWindow(from, to string, usualStart time.Time, zone *time.Location, maxDays int) (Span, error) {
-	window := Span{Start: usualStart.In(zone)}
-	if from != "" {
-		start, err := when.Parse("from", from, zone)
-		if err != nil {
-			return window, err
-		}
-		window.Start = start.Time
+	start, end, err := when.Between(cmp.Or(from, when.Format(usualStart, zone)), to, zone)
+	if err != nil {
+		return Span{}, err
 	}
-	window.End = when.At(when.Wall(window.Start).Add(usualDays*when.Day), zone)
-	if to != "" {
-		end, err := when.Parse("to", to, zone)
-		if err != nil {
-			return window, err
-		}
-		window.End = end.End()
+	end = cmp.Or(end, when.At(when.Wall(start).Add(usualDays*when.Day), zone))
+	if when.Wall(end).Sub(when.Wall(start)) > time.Duration(maxDays)*when.Day {
+		return Span{}, fault.New(fault.TooLarge, "from and to may be at most %d days apart.", maxDays).On("to")
 	}
-	switch {
-	case window.length() <= 0:
-		return window, fault.New(fault.ValueInvalid, "to must be after from, which is %s.", when.Format(window.Start, zone)).On("to")
-	case when.Wall(window.End).Sub(when.Wall(window.Start)) > time.Duration(maxDays)*when.Day:
-		return window, fault.New(fault.TooLarge, "from and to may be at most %d days apart.", maxDays).On("to")
-	}
-	return window, nil
+	return Span{start, end}, nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/internal/workspace/ref"
 )
 
 // The limits. Lengths of text are in characters.
@@ -56,11 +57,18 @@ type Call struct {
 	Notes    string         `json:"notes,omitzero"`
 	HasNotes bool           `json:"hasNotes,omitzero"`
 	LoggedBy people.Mention `json:"loggedBy,omitzero"`
+	// Via names the key or app that logged it or, until then, scheduled it. Only Get sets it.
+	Via string `json:"via,omitzero"`
 
 	Version           int  `json:"-"`
 	MayLog, MayDelete bool `json:"-"`
 
-	objectID uuid.UUID
+	objectID, credential uuid.UUID
+}
+
+// ParseID reads a call's id, alone or as the reference that Activity gives.
+func ParseID(text string) (uuid.UUID, error) {
+	return ref.ParseID("callId", "call", text, "call_list_calls")
 }
 
 // About is the record that a call is on.

@@ -1,6 +1,7 @@
 package call
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -11,7 +12,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/cursor"
-	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/suite/when"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/record"
@@ -21,7 +21,7 @@ import (
 // The columns that scan reads, of calls as c and their events as e.
 const (
 	listed = `c.id, c.title, c.status, c.starts_at, c.minutes, c.organizer_id, c.participant_ids, c.record_id, c.object_id,
-		c.outcome, c.logged_by, c.version, e.id, coalesce(e.join_url, ''), octet_length(c.notes) > 0`
+		c.outcome, c.logged_by, c.version, e.id, coalesce(e.join_url, ''), octet_length(c.notes) > 0, c.credential_id`
 	// withEvent finds the event only for the member $1, if they are in it.
 	withEvent = ` LEFT JOIN LATERAL (SELECT * FROM events WHERE id = c.event_id AND $1 = ANY (organizer_id || attendee_ids) LIMIT 1) e ON true`
 )
@@ -32,7 +32,7 @@ func (v *visit) scan(row pgx.CollectableRow) (c Call, err error) {
 		participants                []uuid.UUID
 	)
 	err = row.Scan(&c.ID, &c.Title, &c.Status, &c.Start, &c.Minutes, &organizer, &participants, &recordID, &c.objectID,
-		&c.Outcome, &logger, &c.Version, &c.EventID, &c.JoinURL, &c.HasNotes, &c.Notes, &c.Agenda)
+		&c.Outcome, &logger, &c.Version, &c.EventID, &c.JoinURL, &c.HasNotes, &c.credential, &c.Notes, &c.Agenda)
 	c.Start, c.Organizer, c.LoggedBy = c.Start.In(v.Zone), v.People.Mention(organizer), v.People.Mention(logger)
 	for _, participant := range participants {
 		c.Participants = append(c.Participants, v.People.Mention(participant))
@@ -76,7 +76,10 @@ func (v *visit) find(id uuid.UUID, lock string) (Call, error) {
 // Get returns one call with its notes.
 func (s *Service) Get(ctx context.Context, p access.Principal, id uuid.UUID) (c Call, err error) {
 	err = s.enter(ctx, p, access.CallsRead, func(v *visit) error {
-		c, err = v.find(id, "")
+		if c, err = v.find(id, ""); err != nil {
+			return err
+		}
+		c.Via, err = v.Via(cmp.Or(c.LoggedBy.ID, c.Organizer.ID), c.credential)
 		return err
 	})
 	if err != nil {
@@ -184,23 +187,10 @@ func (s *Service) List(ctx context.Context, p access.Principal, q Query) (list L
 
 // bounds returns the places between which a page lies.
 func (v *visit) bounds(q Query) (low, high place, err error) {
-	high.Start = time.Date(when.LastYear+2, time.January, 1, 0, 0, 0, 0, time.UTC)
-	if q.From != "" {
-		from, err := when.Parse("from", q.From, v.Zone)
-		if err != nil {
-			return low, high, err
-		}
-		low.Start = from.Time
+	if low.Start, high.Start, err = when.Between(q.From, q.To, v.Zone); err != nil {
+		return low, high, err
 	}
-	if q.To != "" {
-		to, err := when.Parse("to", q.To, v.Zone)
-		if err != nil {
-			return low, high, err
-		}
-		if high.Start = to.End(); !high.Start.After(low.Start) {
-			return low, high, fault.New(fault.ValueInvalid, "to must be after from.").On("to")
-		}
-	}
+	high.Start = cmp.Or(high.Start, time.Date(when.LastYear+2, time.January, 1, 0, 0, 0, 0, time.UTC))
 	switch {
 	case q.Cursor == "":
 	case q.Status == Scheduled:
@@ -211,11 +201,4 @@ func (v *visit) bounds(q Query) (low, high place, err error) {
 	return low, high, err
 }
 
-// recordID reads record:<id>, or the id alone.
-func recordID(text string) (uuid.UUID, error) {
-	id, err := uuid.Parse(strings.TrimPrefix(strings.TrimSpace(text), string(ref.Record)+":"))
-	if err != nil {
-		return id, fault.New(fault.ReferenceInvalid, "recordId: this does not name a record.").Expecting("record:<id>.").On("recordId")
-	}
-	return id, nil
-}
+func recordID(text string) (uuid.UUID, error) { return ref.ParseID("recordId", ref.Record, text, "") }

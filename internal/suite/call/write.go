@@ -55,7 +55,7 @@ func (s *Service) Schedule(ctx context.Context, p access.Principal, plan Plan) (
 		c = Call{
 			ID: db.NewID(), Title: e.Title, Status: Scheduled, Start: e.Start, Minutes: int(e.End.Sub(e.Start).Minutes()),
 			Organizer: v.People.Mention(p.Member.ID), Participants: v.mention(e.Attendees), EventID: e.ID, JoinURL: e.JoinURL, Agenda: e.Description,
-			Record: c.Record, objectID: c.objectID,
+			Record: c.Record, objectID: c.objectID, credential: p.CredentialID(),
 		}
 		return c, v.save(c)
 	})
@@ -85,7 +85,7 @@ func (s *Service) Log(ctx context.Context, p access.Principal, report Report) (C
 			case !c.MayLog:
 				return c, errNotYours
 			case report.Version != 0 && report.Version != c.Version:
-				return c, fault.New(fault.Conflict, "This call has changed since you opened it. Open it again to see how.")
+				return c, fault.New(fault.StaleVersion, "This call has changed since you opened it. Open it in another tab to see how, or save again to keep your version.")
 			}
 		}
 		if err := v.apply(&c, report); err != nil {
@@ -97,7 +97,7 @@ func (s *Service) Log(ctx context.Context, p access.Principal, report Report) (C
 			}
 		}
 		if c.Status != Logged {
-			c.Status, c.LoggedBy = Logged, v.People.Mention(p.Member.ID)
+			c.Status, c.LoggedBy, c.credential = Logged, v.People.Mention(p.Member.ID), p.CredentialID()
 		}
 		if err := v.save(c); err != nil || report.ID == uuid.Nil || p.Opens(access.CallsRead) {
 			return c, err
@@ -192,12 +192,12 @@ func (v *visit) save(c Call) error {
 	}
 	return v.Tx.Batch(func(batch *pgx.Batch) {
 		batch.Queue(`
-			INSERT INTO calls (workspace_id, id, organizer_id, event_id, participant_ids, title, status, starts_at, minutes, record_id, object_id, outcome, notes, logged_by, version)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, 1)
+			INSERT INTO calls (workspace_id, id, organizer_id, event_id, participant_ids, title, status, starts_at, minutes, record_id, object_id, outcome, notes, logged_by, credential_id, version)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, 1)
 			ON CONFLICT (workspace_id, id) DO UPDATE SET participant_ids = $5, title = $6, status = $7, starts_at = $8, minutes = $9,
-				record_id = $10, object_id = $11, outcome = $12, notes = $13, logged_by = $14, version = calls.version + 1`,
+				record_id = $10, object_id = $11, outcome = $12, notes = $13, logged_by = $14, credential_id = $15, version = calls.version + 1`,
 			v.p.Workspace.ID, c.ID, c.Organizer.ID, db.NullID(c.EventID), c.people()[1:], c.Title, c.Status, c.Start, c.Minutes,
-			db.NullID(on), db.NullID(c.objectID), c.Outcome, c.Notes, db.NullID(c.LoggedBy.ID))
+			db.NullID(on), db.NullID(c.objectID), c.Outcome, c.Notes, db.NullID(c.LoggedBy.ID), db.NullID(c.credential))
 		relist(batch, c.ID)
 	})
 }

@@ -113,6 +113,16 @@ func (s *Service) Channels(ctx context.Context, p access.Principal) (channels []
 	return channels, err
 }
 
+// Channel returns one channel, and the colleagues who are not among its members.
+func (s *Service) Channel(ctx context.Context, p access.Principal, id uuid.UUID) (channel Channel, others []people.Person, err error) {
+	err = s.read(ctx, p, func(v *visit) error {
+		channel, err = v.channel(id.String())
+		others = slices.DeleteFunc(v.people.Current(), func(person people.Person) bool { return slices.Contains(channel.Members, person.Mention()) })
+		return err
+	})
+	return channel, others, err
+}
+
 // ChannelQuery asks for a page of channels.
 type ChannelQuery struct {
 	IncludeArchived bool

@@ -3,6 +3,7 @@ package chat_test
 import (
 	"fmt"
 	"net/http"
+	"path"
 	"strings"
 	"sync"
 	"testing"
@@ -137,7 +138,7 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 		`messages_send_message {"threadId":"7","content":"x"}`:                                           "threadId",
 		`messages_send_message {"channelId":"sales","content":"x","threadId":"` + top.ID.String() + `"}`: "another channel",
 		`messages_list_messages {"channelId":"general","from":"2027-02-30"}`:                             "from",
-		`messages_list_messages {"channelId":"general","from":"2027-02-03","to":"2027-02-01"}`:           "before from",
+		`messages_list_messages {"channelId":"general","from":"2027-02-03","to":"2027-02-01"}`:           "after from",
 		`messages_list_messages {"channelId":"general","cursor":"abc"}`:                                  "cursor",
 		`chat_search_messages {"query":"x","authorId":"Nobody"}`:                                         "owner@acme.example",
 	} {
@@ -199,7 +200,7 @@ func TestAPrivateChannelDoesNotExistForOthers(t *testing.T) {
 	}
 
 	settings.Submit("Leave it", nil).Expect(http.StatusConflict, "only member")
-	settings = settings.Submit("Add", webtest.Fields{"member": {owner.Email}}).Expect(http.StatusOK)
+	settings = settings.Submit("Add", webtest.Fields{"member": {owner.Member.ID.String()}}).Expect(http.StatusOK)
 	owner.expect("Tusk budget", `chat_search_messages {"query":"tusk"}`)
 	settings.Submit("Leave it", nil).Expect(http.StatusOK)
 	member.expect("", `chat_search_messages {"query":"tusk"}`)
@@ -269,6 +270,47 @@ func TestLongThreadsArePagedWhole(t *testing.T) {
 		if len(seen) != replies+1 || listed != replies+1 || seen[top.ID] != replies {
 			t.Errorf("%s: %d messages, %d of them distinct, and a count of %d replies", call, listed, len(seen), seen[top.ID])
 		}
+	}
+}
+
+func TestAThreadsPageShowsTheReplyThatLedToIt(t *testing.T) {
+	t.Parallel()
+	owner := setup(t)
+	top := owner.send(`{"channelId":"general","content":"Top"}`)
+	for i := range 60 {
+		owner.send(`{"threadId":"message:%s","content":"Reply%02d"}`, top.ID, i)
+	}
+	b := owner.browser()
+	shows := func(page *webtest.Page, want string) *webtest.Page {
+		t.Helper()
+		shown := page.Expect(http.StatusOK).Texts(".message .prose")
+		if got := fmt.Sprintf("%d, %s to %s", len(shown), shown[0], shown[len(shown)-1]); got != want {
+			t.Errorf("the page shows %s, want %s", got, want)
+		}
+		return page
+	}
+	first := shows(b.Get("/w/acme/chat/threads/"+top.ID.String()), "50, Top to Reply48")
+	shows(first.Follow("Later replies"), "11, Reply49 to Reply59")
+	replied := shows(first.Submit("Send", webtest.Fields{"content": {"Last"}}), "49, Reply12 to Last")
+	shows(replied.Follow("Earlier replies"), "50, Top to Reply48")
+	shows(b.Get("/w/acme/chat/search?q=reply49").Follow("Open thread"), "50, Reply01 to Reply50")
+
+	last := "/w/acme/chat/messages/" + path.Base(replied.URL.Path)
+	back := webtest.Fields{"back": {replied.Find(".message:last-child [name=back]").AttrOr("value", "")}, "content": {"Kept\x01"}}
+	b.Post(last, back).Expect(http.StatusUnprocessableEntity, "Kept", "control characters")
+	back["content"] = []string{"Mended"}
+	shows(b.Post(last, back), "49, Reply12 to Mended")
+	shows(b.Post(last+"/delete", nil), "50, Top to Reply48")
+}
+
+func TestTheNameOfAnothersKeyNeedsTheRightToReadPeople(t *testing.T) {
+	t.Parallel()
+	owner := setup(t)
+	blind := owner.colleague(owner.server.Role(owner.User, access.Rights{Everywhere: access.Actions()}))
+	owner.send(`{"channelId":"general","content":"Theirs"}`)
+	blind.send(`{"channelId":"general","content":"Mine"}`)
+	if listed := blind.page(`messages_list_messages {"channelId":"general"}`).Messages; listed[0].Via != "Test key" || listed[1].Via != "an assistant" {
+		t.Errorf("the messages are %+v", listed)
 	}
 }
 

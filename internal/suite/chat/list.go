@@ -1,13 +1,12 @@
 package chat
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/google/uuid"
 
 	"github.com/postern-mcp/postern/internal/base/cursor"
-	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/suite/when"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
@@ -19,31 +18,15 @@ type Span struct{ From, To string }
 
 // bounds returns the ids that the messages of span lie from, and before.
 func (v *visit) bounds(span Span, after uuid.UUID) (from, before uuid.UUID, err error) {
-	from, before = uuid.Nil, uuid.Max
-	if span.From != "" {
-		moment, err := when.Parse("from", span.From, v.zone)
-		if err != nil {
-			return from, before, err
-		}
-		from = audit.IDAt(moment.Time)
+	start, end, err := when.Between(span.From, span.To, v.zone)
+	if !start.IsZero() {
+		from = audit.IDAt(start)
 	}
-	if span.To != "" {
-		moment, err := when.Parse("to", span.To, v.zone)
-		if err != nil {
-			return from, before, err
-		}
-		before = audit.IDAt(moment.End())
+	if before = uuid.Max; !end.IsZero() {
+		before = audit.IDAt(end)
 	}
-	if precedes(before, from) {
-		return from, before, fault.New(fault.ValueInvalid, "to: it is before from.").On("to")
-	}
-	if after != uuid.Nil {
-		before = after
-	}
-	return from, before, nil
+	return from, cmp.Or(after, before), err
 }
-
-func precedes(a, b uuid.UUID) bool { return slices.Compare(a[:], b[:]) < 0 }
 
 // Paging asks for one page of messages.
 type Paging struct {
@@ -61,9 +44,12 @@ type Page struct {
 }
 
 // pageOf takes one message more than the limit, if there are that many.
-func pageOf[Query any](query Query, in Channel, messages []Message, limit int) (page Page, err error) {
-	page = Page{Channel: in.label(), In: in, Messages: messages[:cursor.Fit(messages, limit, cursor.Budget-nearbyRoom)]}
-	if shown := len(page.Messages); shown < len(messages) {
+func pageOf[Query any](v *visit, query Query, in Channel, messages []Message, limit int) (page Page, err error) {
+	shown := min(len(messages), limit)
+	if v.p.Credential != nil { // only an assistant's answer has a size to keep to
+		shown = cursor.Fit(messages, limit, cursor.Budget-nearbyRoom)
+	}
+	if page = (Page{Channel: in.label(), In: in, Messages: messages[:shown]}); shown < len(messages) {
 		page.NextCursor, err = cursor.Encode(query, messages[shown-1].ID)
 	}
 	return page, err
@@ -101,7 +87,7 @@ func (s *Service) List(ctx context.Context, p access.Principal, q Query, paging 
 		if err != nil {
 			return err
 		}
-		page, err = pageOf(q, channel, messages, paging.Limit)
+		page, err = pageOf(v, q, channel, messages, paging.Limit)
 		return err
 	})
 	return page, err
@@ -141,7 +127,7 @@ func (s *Service) Search(ctx context.Context, p access.Principal, q Search, pagi
 		for i := range messages {
 			messages[i].Channel = messages[i].in.label()
 		}
-		page, err = pageOf(q, Channel{}, messages, paging.Limit)
+		page, err = pageOf(v, q, Channel{}, messages, paging.Limit)
 		return err
 	})
 	return page, err

@@ -75,6 +75,7 @@ func (v *visit) scanMessage(row pgx.CollectableRow) (m Message, err error) {
 		m.in = v.channels[i]
 	}
 	m.ThreadID, m.Author, m.CreatedAt, m.Deleted = thread.UUID, v.people.Mention(author), v.timeOf(m.ID), m.Text == ""
+	m.Via = v.people.Via(author, m.Via)
 	open := v.p.Opens(access.MessagesWrite) && !m.Deleted
 	m.Editable = open && author == v.p.Member.ID && !m.in.Archived
 	m.Deletable = open && (author == v.p.Member.ID || v.p.May(access.ManageMembers))

@@ -128,15 +128,18 @@ func (s *Service) Edit(ctx context.Context, p access.Principal, id uuid.UUID, te
 }
 
 // Delete erases a message, which is its author's to do, or that of whoever manages members. Its replies stay.
-// It returns the channel.
-func (s *Service) Delete(ctx context.Context, p access.Principal, id uuid.UUID) (in Label, err error) {
+// It returns where the message was, with its thread if anything is left of that.
+func (s *Service) Delete(ctx context.Context, p access.Principal, id uuid.UUID) (was Sent, err error) {
 	err = s.change(ctx, p, "message.delete", func(v *visit) error {
 		m, top, err := v.lockThread(id)
 		if err != nil {
 			return err
 		}
-		if in = m.in.label(); !m.Deletable {
+		if !m.Deletable {
 			return fault.New(fault.AccessDenied, "Only its author, or whoever manages members, can delete a message.")
+		}
+		if was.Channel = m.in.label(); !top.Deleted || top.ReplyCount > 1 {
+			was.ThreadID = m.ThreadID
 		}
 		return v.tx.Batch(func(batch *pgx.Batch) {
 			batch.Queue(`UPDATE chat_messages SET text = '', edited = false WHERE id = $1`, id)
@@ -145,7 +148,7 @@ func (s *Service) Delete(ctx context.Context, p access.Principal, id uuid.UUID) 
 			search.Remove(batch, p.Workspace.ID, id)
 		})
 	})
-	return in, err
+	return was, err
 }
 
 func cleanText(text string) (string, error) {

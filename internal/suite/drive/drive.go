@@ -214,14 +214,11 @@ func (s *Service) Upload(ctx context.Context, p access.Principal, in Upload) (Up
 
 // parse reads a reference of one of the kinds. A bare id is of the first.
 func parse(field, text string, kinds ...ref.Kind) (ref.Ref, error) {
-	if id, err := uuid.Parse(text); err == nil {
-		return ref.Ref{Kind: kinds[0], ID: id}, nil
+	if named, err := ref.Parse(text); err == nil && slices.Contains(kinds, named.Kind) {
+		return named, nil
 	}
-	named, err := ref.Parse(text)
-	if err != nil || !slices.Contains(kinds, named.Kind) {
-		return named, fault.New(fault.ReferenceInvalid, "%s: this is not the id of a %s.", field, kinds[0]).Expecting("%s:<id>, as drive_search_files gives it.", kinds[0])
-	}
-	return named, nil
+	id, err := ref.ParseID(field, kinds[0], text, "drive_search_files")
+	return ref.Ref{Kind: kinds[0], ID: id}, err
 }
 
 // reworded keeps a refusal from pointing to the workspace verbs, which the caller may not have.

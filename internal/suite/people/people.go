@@ -90,6 +90,14 @@ func (d *Directory) Person(id uuid.UUID) Person {
 // Mention is Person in its short form.
 func (d *Directory) Mention(id uuid.UUID) Mention { return d.Person(id).Mention() }
 
+// Via returns what to call the key or app that a member acted through. Its name, like the member's, needs the right to read people.
+func (d *Directory) Via(member uuid.UUID, name string) string {
+	if name != "" && d.Person(member).Name == "" {
+		return "an assistant"
+	}
+	return name
+}
+
 // Current returns the present members whom the caller may see, by name.
 func (d *Directory) Current() []Person {
 	var current []Person

@@ -47,13 +47,9 @@ func queueEntries(batch *pgx.Batch, into *[]entry, query string, args ...any) {
 	})
 }
 
-// comment also serves a change, which has no content. Like a member's name, that of another's credential needs the right to read people.
+// comment also serves a change, which has no content.
 func (rd reader) comment(e entry) Comment {
-	c := Comment{ID: e.ID, Author: rd.people.Mention(e.Member), Via: e.Via, Content: e.Comment, CreatedAt: rd.local(e.At)}
-	if c.Via != "" && c.Author.Name == "" {
-		c.Via = "an assistant"
-	}
-	return c
+	return Comment{ID: e.ID, Author: rd.people.Mention(e.Member), Via: rd.people.Via(e.Member, e.Via), Content: e.Comment, CreatedAt: rd.local(e.At)}
 }
 
 func (w *writer) queueEntry(batch *pgx.Batch, id uuid.UUID, comment *string, before, after []byte) {

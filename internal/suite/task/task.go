@@ -5,7 +5,6 @@
 package task
 
 import (
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -14,6 +13,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/workspace/ref"
 )
 
 // The most characters in each text.
@@ -111,13 +111,9 @@ var errNoTask = fault.New(fault.NotFound, "There is no such task.").Then("tasks_
 
 // ParseID reads a task's id, alone or as the reference that a webhook gives.
 func ParseID(text string) (uuid.UUID, error) {
-	id, err := uuid.Parse(strings.TrimPrefix(strings.TrimSpace(text), refPrefix))
-	if err != nil {
-		return id, fault.New(fault.ReferenceInvalid, "taskId: this is not the id of a task.").Expecting("a UUID, as lists give it.").Then("tasks_list_tasks")
-	}
-	return id, nil
+	return ref.ParseID("taskId", kind, text, "tasks_list_tasks")
 }
 
-const refPrefix = "task:"
+const kind ref.Kind = "task"
 
-func refOf(id uuid.UUID) string { return refPrefix + id.String() }
+func refOf(id uuid.UUID) string { return ref.Ref{Kind: kind, ID: id}.String() }

@@ -74,6 +74,20 @@ func Parse(field, text string, zone *time.Location) (Moment, error) {
 	return moment, nil
 }
 
+// Between reads the from and to of a list. One that is empty gives the zero time, and a date as to includes its day.
+func Between(from, to string, zone *time.Location) (start, end time.Time, err error) {
+	var first, last Moment
+	if from != "" {
+		first, err = Parse("from", from, zone)
+	}
+	if to != "" && err == nil {
+		if last, err = Parse("to", to, zone); err == nil && !last.End().After(first.Time) {
+			err = fault.New(fault.ValueInvalid, "to: it must be after from, which is %s.", Format(first.Time, zone)).On("to")
+		}
+	}
+	return first.Time, last.End(), err
+}
+
 func firstReading(text string, layouts []string) (read time.Time, layout string) {
 	for _, layout := range layouts {
 		if read, err := time.Parse(layout, text); err == nil {

@@ -67,6 +67,17 @@ func Parse(text string) (Ref, error) {
 	}
 }
 
+// ParseID reads an argument that names one kind of thing, so that the kind may be left out.
+// Its refusal blames field, and points to next, the call that lists such things.
+func ParseID(field string, kind Kind, text, next string) (uuid.UUID, error) {
+	id, err := uuid.Parse(strings.TrimPrefix(strings.TrimSpace(text), string(kind)+":"))
+	if err != nil {
+		return uuid.Nil, fault.New(fault.ReferenceInvalid, "%s: this is not the id of a %s.", field, kind).
+			Expecting("a UUID, alone or after %q.", kind+":").On(field).Then("%s", next)
+	}
+	return id, nil
+}
+
 func invalid(format string, args ...any) error {
 	return fault.New(fault.ReferenceInvalid, format, args...).Expecting(form)
 }
