@@ -75,7 +75,7 @@ func TestAFullWorkspaceOnlyStopsGrowing(t *testing.T) {
 
 	browser := webtest.NewBrowser(t, s.URL)
 	browser.SignIn(owner.Email, owner.Password).Follow("Storage").Expect(http.StatusOK, "Storage is full", "of 100 kB used", "Files", "Chat")
-	browser.Get("/w/acme/objects/deals/records/new").Submit("Create", webtest.Fields{"name": {"By hand"}}).Expect(http.StatusUnprocessableEntity, "storage is full")
+	browser.Get("/w/acme/objects/deals/records/new").Submit("Create", webtest.Fields{"value.name": {"By hand"}}).Expect(http.StatusUnprocessableEntity, "storage is full")
 	if os.Getenv("POSTERN_TEST_SCREENSHOTS") != "" {
 		chromium := webtest.NewChromium(t, s.URL)
 		chromium.SignIn(owner.Email, owner.Password)
