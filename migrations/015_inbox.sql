@@ -6,7 +6,6 @@ CREATE UNLOGGED TABLE mail_cache (
     workspace_id uuid NOT NULL,
     mailbox_id   uuid NOT NULL,
     key          text COLLATE "C" NOT NULL, -- a letter for the kind, and Gmail's id
-    history_id   bigint NOT NULL, -- 0 for a message, which never changes
     sealed       bytea NOT NULL,
     expires_at   timestamptz NOT NULL,
     PRIMARY KEY (workspace_id, mailbox_id, key),

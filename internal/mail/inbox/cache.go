@@ -61,24 +61,16 @@ func (k shelf[T]) load(ctx context.Context, s *Service, box *mailbox.Mailbox, id
 }
 
 // parcel is values on their way into the cache, by key.
-type parcel map[string]versioned
+type parcel map[string]any
 
-type versioned struct {
-	historyID uint64
-	value     any
-}
-
-func (k shelf[T]) add(to parcel, id string, historyID uint64, value T) {
-	to[string(k)+id] = versioned{historyID, value}
-}
+func (k shelf[T]) add(to parcel, id string, value T) { to[string(k)+id] = value }
 
 // The lock makes a disconnect either wait for these rows and erase them, or leave none to write.
 const storeCached = `
-INSERT INTO mail_cache AS stored (workspace_id, mailbox_id, key, history_id, sealed, expires_at)
-SELECT box.workspace_id, box.id, unnest($3::text[]), unnest($4::bigint[]), unnest($5::bytea[]), $6
+INSERT INTO mail_cache (workspace_id, mailbox_id, key, sealed, expires_at)
+SELECT box.workspace_id, box.id, unnest($3::text[]), unnest($4::bytea[]), $5
 FROM (SELECT workspace_id, id FROM mailboxes WHERE workspace_id = $1 AND id = $2 FOR KEY SHARE) AS box
-ON CONFLICT (workspace_id, mailbox_id, key) DO UPDATE SET history_id = excluded.history_id, sealed = excluded.sealed, expires_at = excluded.expires_at
-WHERE excluded.history_id >= stored.history_id`
+ON CONFLICT (workspace_id, mailbox_id, key) DO UPDATE SET sealed = excluded.sealed, expires_at = excluded.expires_at`
 
 // store keeps what was paid for, even if the caller has left. A failure costs only quota, so it fails no answer.
 func (s *Service) store(ctx context.Context, box *mailbox.Mailbox, values parcel) {
@@ -86,16 +78,16 @@ func (s *Service) store(ctx context.Context, box *mailbox.Mailbox, values parcel
 		return
 	}
 	keys := slices.Sorted(maps.Keys(values)) // so that two writers cannot deadlock
-	versions, sealed := make([]int64, len(keys)), make([][]byte, len(keys))
+	sealed := make([][]byte, len(keys))
 	for i, key := range keys {
-		plain, _ := json.Marshal(values[key].value, jsontext.AllowInvalidUTF8(true)) // what fails here fails to load, and is fetched again
-		versions[i], sealed[i] = int64(values[key].historyID), s.secret.Seal(cachePurpose, box.ID.String()+key, plain)
+		plain, _ := json.Marshal(values[key], jsontext.AllowInvalidUTF8(true)) // what fails here fails to load, and is fetched again
+		sealed[i] = s.secret.Seal(cachePurpose, box.ID.String()+key, plain)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), storeTimeout)
 	defer cancel()
 	err := s.db.TenantBatch(ctx, box.Workspace, func(batch *pgx.Batch) {
 		batch.Queue(`SELECT set_config('synchronous_commit', 'off', true)`)
-		batch.Queue(storeCached, box.Workspace, box.ID, keys, versions, sealed, db.Now().Add(Retention))
+		batch.Queue(storeCached, box.Workspace, box.ID, keys, sealed, db.Now().Add(Retention))
 	})
 	if err != nil {
 		s.log.WarnContext(ctx, "the mail cache was not written", "mailbox", box.ID, "error", err)

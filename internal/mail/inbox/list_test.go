@@ -8,6 +8,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/pdfengine"
+	"github.com/postern-mcp/postern/internal/mail/backend"
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
 	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
@@ -56,6 +57,22 @@ func TestAListPaysOnlyForWhatIsNew(t *testing.T) {
 	colleague := d.Server.Member(d.User, access.MemberRole)
 	d.Server.Link(colleague, inboxtest.Owner)
 	same(t, "another member's first list", d.Spend(func() { d.As(colleague).Ask(`gmail_list_inbox {}`) }).Units, 505)
+}
+
+func TestAThreadIsCachedForOneHistoryIDOnly(t *testing.T) {
+	t.Parallel()
+	d := inboxtest.Start(t)
+	m := d.Fill(1)[0]
+	box, err := d.Server.Mailboxes.Open(t.Context(), d.User.Principal, access.GmailRead, "")
+	check(t, err)
+	draft := d.SaveDraft(gmailsim.Mail{Answers: m.ID})
+	d.Ask(`gmail_curate_inbox {}`)
+	d.DeleteDraft(draft.DraftID)
+
+	// The simulator moves the id on. This is a listing that gives the id of the newest message that is left.
+	got, err := d.Server.Inbox.Outlines(t.Context(), box, []backend.Thread{{ID: m.ThreadID, HistoryID: m.HistoryID}})
+	check(t, err)
+	same(t, "messages once the draft is discarded", len(got[0].Value.Entries), 1)
 }
 
 func check(t *testing.T, err error) {
@@ -141,7 +158,7 @@ func TestFoldersAccountsAndScopes(t *testing.T) {
 	d.Deliver(gmailsim.Mail{Subject: "Spam", Labels: []string{"SPAM"}})
 	filed := d.Deliver(gmailsim.Mail{Subject: "Filed", Text: "Old news", Labels: []string{"Archive 2026"}})
 	d.Deliver(gmailsim.Mail{Subject: "Open", Text: "it's in:here"})
-	for query, want := range map[string]string{``: "[Open]", `in:anywhere`: "[Open Filed Spam]", `-in:spam`: "[Open]", `"s in:here"`: "[Open]", `news`: "[]"} {
+	for query, want := range map[string]string{``: "[Open]", `in:anywhere`: "[Open Filed Spam]", `-in:spam`: "[Open]", `-in:inbox`: "[Filed]", `"s in:here"`: "[Open]", `news`: "[]"} {
 		same(t, "list "+query, subjects(d.Ask(`gmail_list_inbox {"query":%q}`, query)), want)
 	}
 	module := d.As(d.User, access.MailRead)

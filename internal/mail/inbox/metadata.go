@@ -78,9 +78,9 @@ func (p parcel) addThread(thread backend.Thread) Outline {
 			entry.To = append(entry.To, recipient.Email)
 		}
 		outline.Entries = append(outline.Entries, entry)
-		summaries.add(p, m.ID, 0, entry.Summary)
+		summaries.add(p, m.ID, entry.Summary)
 	}
-	outlines.add(p, outline.ID, outline.HistoryID, outline)
+	outlines.add(p, outline.ID, outline)
 	return outline
 }
 
@@ -89,7 +89,7 @@ func (s *Service) Warm(ctx context.Context, box *mailbox.Mailbox, messages ...ba
 	fresh, all := parcel{}, make([]Summary, len(messages))
 	for i, m := range messages {
 		all[i] = summarise(m)
-		summaries.add(fresh, m.ID, 0, all[i])
+		summaries.add(fresh, m.ID, all[i])
 	}
 	s.store(ctx, box, fresh)
 	return all
@@ -104,7 +104,7 @@ func (s *Service) Summaries(ctx context.Context, box *mailbox.Mailbox, ids []str
 		},
 		func(fresh parcel, m backend.Message) Summary {
 			summary := summarise(m)
-			summaries.add(fresh, m.ID, 0, summary)
+			summaries.add(fresh, m.ID, summary)
 			return summary
 		})
 }
@@ -117,7 +117,8 @@ func (s *Service) Outlines(ctx context.Context, box *mailbox.Mailbox, listed []b
 	}
 	return readThrough(ctx, s, box, outlines, ids, mailbox.CostOfThread(backend.Metadata),
 		func(i int, cached Outline) bool {
-			return listed[i].HistoryID > 0 && cached.HistoryID >= listed[i].HistoryID
+			// Nothing promises that it only rises: deleting a thread's newest message may take it back.
+			return listed[i].HistoryID > 0 && cached.HistoryID == listed[i].HistoryID
 		},
 		func(i int) (backend.Thread, error) {
 			thread, err := box.GetThread(ctx, ids[i], backend.Metadata, outlineHeaders...)

@@ -77,7 +77,9 @@ func (s *Service) Thread(ctx context.Context, p access.Principal, ask Reading) (
 			return Thread{}, err
 		}
 		whole, err := box.GetThread(ctx, ask.ID, backend.Full)
-		if err != nil {
+		if refusal, ok := fault.As(err); ok && refusal.Code == fault.NotFound {
+			return Thread{}, refusal.Expecting("a thread_id, and not the message_id beside it")
+		} else if err != nil {
 			return Thread{}, err
 		}
 		fresh := parcel{}

@@ -10,7 +10,7 @@ import (
 
 var (
 	quotedPhrase = regexp.MustCompile(`"[^"]*"`)
-	folderTerm   = regexp.MustCompile(`(?i)(?:^|[\s({])in:\S`)
+	folderTerm   = regexp.MustCompile(`(?i)(?:^|[\s({])(?:in:\S|-in:inbox\b)`)
 	binTerm      = regexp.MustCompile(`(?i)(?:^|[\s({])(?:in|label):(?:anywhere|spam|trash)\b`)
 )
 

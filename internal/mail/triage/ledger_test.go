@@ -150,6 +150,8 @@ func TestSavingVerdicts(t *testing.T) {
 		{"thread_id":%q,"bucket":"fyi","last_message_id":%q},{"thread_id":%q,"bucket":"fyi"},{"thread_id":"a/b","bucket":"fyi"}]}`,
 		mails[0].ThreadID, mails[1].ThreadID, mails[0].ID, work.ThreadID)
 	same(t, "the outcome", []any{saved.Saved, saved.ThreadIDs, saved.Errors}, []any{2, []string{mails[0].ThreadID, work.ThreadID}, "[{0 NOT_FOUND} {2 VALUE_INVALID} {4 NOT_FOUND}]"})
+	offScale := d.Send(`inbox_save_curation {"judgments":[{"thread_id":%q,"bucket":"fyi","importance":65}]}`, work.ThreadID).OK()
+	same(t, "a score in the place of an importance is pointed out", strings.Contains(offScale, "runs from 0 to 1"), true)
 	alone := d.Ask(`inbox_save_curation {"judgments":[{"thread_id":"nope","bucket":"fyi"}]}`)
 	same(t, "an unknown thread alone", []any{alone.Saved, alone.Errors}, "[0 [{0 NOT_FOUND}]]")
 	same(t, "each in its mailbox", subjects(d.Ask(`inbox_get_curation {}`), d.Ask(`inbox_get_curation {"account":"mara@work.example"}`)), "[Mail 0 Work]")

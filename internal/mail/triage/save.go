@@ -36,6 +36,8 @@ type Saved struct {
 	Count int `json:"saved"`
 
 	Outcome
+
+	Note string `json:"note,omitzero"`
 }
 
 type judged struct {
@@ -68,7 +70,11 @@ func (s *Service) Save(ctx context.Context, p access.Principal, account string, 
 	if err == nil && len(saving.rows) > 0 {
 		err = s.store(ctx, p, saving.rows, len(outcome.ThreadIDs))
 	}
-	return Saved{len(outcome.ThreadIDs), outcome}, err
+	saved := Saved{Count: len(outcome.ThreadIDs), Outcome: outcome}
+	if slices.ContainsFunc(judgments, func(j Judgment) bool { return j.Importance < 0 || j.Importance > 1 }) {
+		saved.Note = "importance runs from 0 to 1, unlike importance_prior. It was saved as given, so it sorts apart from the verdicts on that scale."
+	}
+	return saved, err
 }
 
 // saving gathers the verdicts of one call.
