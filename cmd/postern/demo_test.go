@@ -57,7 +57,9 @@ func TestDemoForScripts(t *testing.T) {
 		t.Errorf("the mailbox is %s, want that of acme's owner", report.Gmail.Address)
 	}
 	importMail(t, report.Gmail.URL, report.Gmail.Token, "From: ida@example.net\r\nSubject: From a script\r\n\r\nHello")
-	ranking := mcptest.New(t, report.MCPURL, report.Workspaces[0].Key).Call("gmail_curate_inbox", map[string]int{"limit": 30}).OK()
+	assistant := mcptest.New(t, report.MCPURL, report.Workspaces[0].Key)
+	wantIn(t, assistant.Call("inbox_get_curation", struct{}{}).OK(), `"curated":5,"stale":1`, `"state":"acted"`, "Étienne wants a rough price")
+	ranking := assistant.Call("gmail_curate_inbox", map[string]int{"limit": 30}).OK()
 	wantIn(t, ranking, "From a script", "Van trial on the Tacoma route")
 	if strings.Contains(ranking, "Case study draft") {
 		t.Errorf("the thread that is done is ranked: %s", ranking)

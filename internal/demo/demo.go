@@ -10,6 +10,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
+	"github.com/postern-mcp/postern/internal/mail/triage"
 	"github.com/postern-mcp/postern/internal/suite/calendar"
 	calls "github.com/postern-mcp/postern/internal/suite/call"
 	"github.com/postern-mcp/postern/internal/suite/chat"
@@ -36,6 +37,7 @@ type Services struct {
 	Documents   *document.Service
 	Memory      *memory.Service
 	Mailboxes   *mailbox.Service
+	Triage      *triage.Service
 	Drafts      *draft.Service
 	Chat        *chat.Service
 	Calendars   *calendar.Service

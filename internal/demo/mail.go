@@ -52,10 +52,13 @@ func AddMail(ctx context.Context, sim *gmailsim.Simulator, origin string, worksp
 			}
 		}
 	}
-	if err := workspaces[0].seeder.addDrafts(ctx, sim.Account(workspaces[0].Owner.Email)); err != nil {
+	s, owner := workspaces[0].seeder, sim.Account(workspaces[0].Owner.Email)
+	if err := s.addVerdicts(ctx, owner); err != nil {
+		return Gmail{}, fmt.Errorf("save the sample verdicts: %w", err)
+	}
+	if err := s.addDrafts(ctx, owner); err != nil {
 		return Gmail{}, fmt.Errorf("write the sample drafts: %w", err)
 	}
-	owner := sim.Account(workspaces[0].Owner.Email)
 	sim.ResetUsage()
 	return Gmail{URL: origin, Address: owner.Address, Token: owner.Token()}, nil
 }
