@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/gabriel-vasile/mimetype"
+
 	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/letter"
 )
@@ -33,6 +35,9 @@ func rowsFor(text string) (rows int) {
 	}
 	return rows
 }
+
+// hasOddType marks a type that may be its writer's own words, which are sent too.
+func hasOddType(file draft.Attachment) bool { return mimetype.Lookup(file.Type) == nil }
 
 func recipientsIn(mail draft.Preview, field string) []draft.Recipient {
 	return slices.DeleteFunc(slices.Clone(mail.Recipients), func(r draft.Recipient) bool { return r.Field != field })

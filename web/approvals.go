@@ -66,6 +66,9 @@ func (h *Handler) showApprovals(c echo.Context, status int, wanted uuid.UUID, fo
 		status, page.Notice = http.StatusNotFound, "That request is not yours to decide, or its key or app has ended. Check that you are signed in as the member whose assistant asked."
 	case asked.State != approval.Pending:
 		page.Notice = "That request is not waiting. " + asked.Outcome()
+		if (asked.State == approval.Voided || asked.State == approval.Lapsed) && form.Values.Has("body") {
+			page.Cards = append(page.Cards, views.UnusedCorrection(form))
+		}
 	default:
 		queue.Pending = slices.Insert(slices.DeleteFunc(queue.Pending, func(a approval.Asked) bool { return a.ID == wanted }), 0, asked)
 	}

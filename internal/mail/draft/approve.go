@@ -49,7 +49,7 @@ func (s *Service) ask(tx *db.Tx, p access.Principal, box *mailbox.Mailbox, h hel
 		return r, err
 	}
 	return r, tx.Exec(`INSERT INTO draft_previews (workspace_id, approval_id, mailbox_id, draft_id, message_id, sealed) VALUES ($1, $2, $3, $4, $5, $6)
-		ON CONFLICT (workspace_id, approval_id) DO UPDATE SET message_id = $5`, p.Workspace.ID, r.ID, box.ID, h.ID, h.Message.ID, sealed).Error
+		ON CONFLICT (workspace_id, approval_id) DO UPDATE SET message_id = $5, sealed = $6`, p.Workspace.ID, r.ID, box.ID, h.ID, h.Message.ID, sealed).Error
 }
 
 // asked is a pending request to send.
@@ -87,7 +87,10 @@ func (s *Service) Preview(ctx context.Context, p access.Principal, id uuid.UUID)
 	if err != nil {
 		return Preview{}, err
 	}
-	return preview, s.unseal(id, a.Sealed, &preview)
+	if s.unseal(id, a.Sealed, &preview) != nil {
+		return Preview{}, fault.New(fault.Conflict, "This mail was sealed under a key that the server no longer has. Ask the assistant to send it again.")
+	}
+	return preview, nil
 }
 
 // PreviewFile returns one of the files of a Preview.
@@ -169,7 +172,7 @@ func (s *Service) sendApproved(ctx context.Context, p access.Principal, box *mai
 	}
 	// Corrections are saved first, so that a send that fails does not lose them.
 	corrections.applyTo(h.content)
-	corrected, err := h.save(ctx, box)
+	corrected, err := s.save(ctx, p, box, &h)
 	if err != nil {
 		return Outcome{}, err
 	}

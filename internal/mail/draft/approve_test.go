@@ -73,6 +73,11 @@ func TestTheCardShowsWhatAMailHides(t *testing.T) {
 	card, _ = f.ask(b, f.compose(args{"body": "Hi\U000e0073\U000e0065\u200b"}).ID)
 	has(t, card.Text(".card-body"), "3 invisible characters")
 
+	id := f.compose(args{"attachments": []args{{"filename": "a\U000e0073\U000e0065.dat", "text": "a", "mime_type": "x/the-ledger; charset=account-4471"}}}).ID
+	card, _ = f.ask(b, id)
+	has(t, card.Text(".card-body"), "2 invisible characters", "x/the-ledger")
+	equal(t, "words in a charset's place", strings.Contains(string(f.raw(id)), "account-4471"), false)
+
 	thread := f.leaseThread().ThreadID
 	reply := args{"thread_id": thread, "body": "1. See https://example.com/a?b=1&c.\n2. می\u200cخواهم ❤️\u200d🔥", "from": "sales@example.com", "signature": true}
 	card, _ = f.ask(b, f.draft("gmail_reply_to_thread", reply).ID)
@@ -101,7 +106,7 @@ func TestAnEditAfterTheRequestVoidsIt(t *testing.T) {
 			if reloaded {
 				b.Get(link).Expect(http.StatusOK, "It no longer holds.", "Nothing is waiting")
 			}
-			card.Submit("Send", nil).Expect(http.StatusConflict, "It no longer holds.")
+			card.Submit("Send", webtest.Fields{"body": {"My correction"}}).Expect(http.StatusConflict, "It no longer holds.", "My correction")
 			equal(t, "mails after "+name, len(f.box.Sent()), 0)
 		}
 	}
@@ -150,6 +155,16 @@ func TestACorrectionOutlastsARefusalAndAFailedSend(t *testing.T) {
 	equal(t, "the outcome", send(f.Client, id).Status, draft.StatusUnknown)
 }
 
+func TestAMailThatCannotBeShownBlocksOnlyItsOwnCard(t *testing.T) {
+	f := setup(t)
+	b, id := f.browser(f.mara), f.compose(nil).ID
+	_, link := f.ask(b, id)
+	f.column(`UPDATE draft_previews SET sealed = 'under another key' RETURNING 1`)
+	b.Get(link).Expect(http.StatusOK, "no longer has")
+	card, _ := f.ask(b, id)
+	card.Submit("Send", nil).Expect(http.StatusOK, "Sent.")
+}
+
 func TestFiveRepliesAreReadCorrectedAndSentOnOnePage(t *testing.T) {
 	f := setup(t)
 	const body = "\nThanks, Ben.  The lease is attached, and the keys are with the caretaker from Monday.\n\nMara\n"
@@ -174,9 +189,13 @@ func TestFiveRepliesAreReadCorrectedAndSentOnOnePage(t *testing.T) {
 	c.Open("/w/acme/approvals")
 	equal(t, "calls to Gmail for the page", f.box.Usage().Calls, 1)
 	c.Screenshot("approve-send")
-	c.DisableScripts()
 	c.Fill(".approval [name=body]", "On Tuesday, <not> Monday.")
-	for range shown {
+	c.Fill(".approval + .approval [name=body]", "Corrected before the first was sent.")
+	c.Follow(".approval .primary")
+	c.Follow(".approval .primary")
+	equal(t, "text left in the tab", webtest.Eval[string](c, "sessionStorage.corrections"), "{}")
+	c.DisableScripts()
+	for range shown[2:] {
 		c.Follow(".approval .primary")
 	}
 	has(t, c.Text("main"), "Nothing is waiting")
@@ -186,7 +205,8 @@ func TestFiveRepliesAreReadCorrectedAndSentOnOnePage(t *testing.T) {
 	corrected := read(t, sent[0].Raw)
 	has(t, corrected.Text, "On Tuesday, <not> Monday.\n\nOn ", "> Could you send")
 	has(t, corrected.HTML, "On Tuesday, &lt;not&gt; Monday.")
-	for i := 1; i < len(sent); i++ {
+	has(t, read(t, sent[1].Raw).Text, "Corrected before the first was sent.")
+	for i := 2; i < len(sent); i++ {
 		equal(t, "an uncorrected mail", string(sent[i].Submitted), string(shown[i]))
 	}
 }

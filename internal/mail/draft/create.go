@@ -76,7 +76,7 @@ func (s *Service) upload(ctx context.Context, p access.Principal, o *outline, h 
 	messageID := id.String() + "@" + domainOf(o.sender.Address)
 	h.content.SetMessageID(messageID)
 	content := h.outgoing()
-	if err := checkOutgoing(h.content, content); err != nil {
+	if err := s.prepare(ctx, p, o.box, h.content, content); err != nil {
 		return Draft{}, err
 	}
 	find := func() (backend.Draft, error) {
@@ -102,10 +102,11 @@ func (s *Service) upload(ctx context.Context, p access.Principal, o *outline, h 
 		return Draft{}, err
 	}
 
-	d := h.describe(o.box, 0)
+	d := h.describe(o.box)
 	if d.Notes = append(d.Notes, o.notes...); o.answers && d.ThreadID != o.threadID {
 		d.Notes = append(d.Notes, leftThread)
 	}
+	d.fit(0)
 	return d, s.record(ctx, o.box, func(tx *db.Tx) error { return s.created(tx, p, o, id, d) })
 }
 

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"unicode/utf8"
 
 	"github.com/postern-mcp/postern/internal/base/cursor"
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -16,9 +17,9 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
 
-// How much a result holds of each text: of the body in characters, and of the others in bytes.
+// How many bytes a result holds of each text. The body has the room that the rest leaves.
 const (
-	bodyShown    = 16_000
+	leastBody    = 1000
 	previewShown = 300
 	quotedShown  = 1000
 	clearedShown = 4000
@@ -87,28 +88,37 @@ func (h held) checkRevision(revision string) error {
 	return nil
 }
 
-func (h held) describe(box *mailbox.Mailbox, offset int) Draft {
+// describe gives the whole body, which fit then cuts.
+func (h held) describe(box *mailbox.Mailbox) Draft {
 	m, body := h.content, h.content.Body()
-	d := Draft{
+	return Draft{
 		ID: h.ID, ThreadID: h.Message.ThreadID, Account: box.Address, Revision: revisionOf(h.Draft),
 		From: m.Addresses("From").String(), To: m.Addresses("To").String(), Cc: m.Addresses("Cc").String(), Bcc: m.Addresses("Bcc").String(),
 		Subject: m.Header("Subject"), BodyPreview: cursor.Shorten(letter.Line(body.Text), previewShown), Quoted: cursor.Shorten(letter.Tidy(body.Trailer), quotedShown),
-		Attachments: attachmentsOf(m),
+		Body: body.Text, Attachments: attachmentsOf(m),
 	}
-	text := []rune(body.Text)
-	if text = text[min(offset, len(text)):]; len(text) > bodyShown {
-		text, d.NextOffset = text[:bodyShown], offset+bodyShown
-		d.Notes = []string{"body is cut. Read on with gmail_get_draft and offset; an edit replaces all of it."}
+}
+
+// fit leaves d as much of its body, from an offset in characters, as one answer holds.
+func (d *Draft) fit(offset int) {
+	characters := []rune(d.Body)
+	rest := string(characters[min(offset, len(characters)):])
+	d.Body = ""
+	if d.Body = cursor.Head(rest, max(cursor.Budget-cursor.Size(d), leastBody)); d.Body != rest {
+		d.NextOffset = offset + utf8.RuneCountInString(d.Body)
+		d.Notes = append(d.Notes, "body is cut. Read on with gmail_get_draft and offset; an edit replaces all of it.")
 	}
-	d.Body = string(text)
-	return d
 }
 
 func attachmentsOf(m *rawmail.Message) (list []Attachment) {
 	for _, f := range m.Files() {
-		list = append(list, Attachment{ID: f.ID, Name: letter.Line(f.Name), Type: f.Type, Size: len(f.Data), Inline: f.Inline})
+		list = append(list, attachmentOf(f))
 	}
 	return list
+}
+
+func attachmentOf(f rawmail.File) Attachment {
+	return Attachment{ID: f.ID, Name: letter.Line(f.Name), Type: f.Type, Size: len(f.Data), Inline: f.Inline}
 }
 
 var errNoDraft = fault.New(fault.NotFound, "There is no such draft. It may have been sent or discarded in Gmail.").Then("gmail_list_drafts")
@@ -147,8 +157,9 @@ func (s *Service) Get(ctx context.Context, p access.Principal, ref Ref, offset i
 		if err != nil {
 			return err
 		}
-		d = h.describe(box, offset)
+		d = h.describe(box)
 		d.ApprovalURL, err = s.waitingAt(ctx, p, box, h)
+		d.fit(offset)
 		return err
 	})
 	return d, err

@@ -60,6 +60,7 @@ func (s *Service) Update(ctx context.Context, p access.Principal, ref Ref, patch
 		return attach(h.content, added...)
 	})
 	d.Cleared = cleared
+	d.fit(0)
 	return d, err
 }
 
@@ -141,11 +142,11 @@ func (s *Service) edit(ctx context.Context, p access.Principal, ref Ref, action 
 				return err
 			}
 			thread := h.Message.ThreadID
-			changed, err := h.save(ctx, box)
+			changed, err := s.save(ctx, p, box, &h)
 			if err != nil {
 				return err
 			}
-			if d = h.describe(box, 0); d.ThreadID != thread && h.content.Header("In-Reply-To") != "" {
+			if d = h.describe(box); d.ThreadID != thread && h.content.Header("In-Reply-To") != "" {
 				d.Notes = append(d.Notes, leftThread)
 			}
 			if !changed {
@@ -163,12 +164,12 @@ func (s *Service) edit(ctx context.Context, p access.Principal, ref Ref, action 
 }
 
 // save writes h's content to Gmail if it has changed, and takes the ids that it gets there.
-func (h *held) save(ctx context.Context, box *mailbox.Mailbox) (changed bool, err error) {
+func (s *Service) save(ctx context.Context, p access.Principal, box *mailbox.Mailbox, h *held) (changed bool, err error) {
 	content := h.outgoing()
 	if bytes.Equal(content.Raw, h.Message.Raw) {
 		return false, nil
 	}
-	if err := checkOutgoing(h.content, content); err != nil {
+	if err := s.prepare(ctx, p, box, h.content, content); err != nil {
 		return false, err
 	}
 	saved, err := box.UpdateDraft(ctx, h.ID, content)
@@ -180,6 +181,14 @@ func (h *held) save(ctx context.Context, box *mailbox.Mailbox) (changed bool, er
 	}
 	h.Message.ID, h.Message.ThreadID, h.Message.Raw = saved.Message.ID, saved.Message.ThreadID, content.Raw
 	return true, nil
+}
+
+// prepare checks content that is about to be saved at Gmail, and logs the intent, which outlasts a crash in that call.
+func (s *Service) prepare(ctx context.Context, p access.Principal, box *mailbox.Mailbox, m *rawmail.Message, content backend.Outgoing) error {
+	if err := checkOutgoing(m, content); err != nil {
+		return err
+	}
+	return s.record(audit.Aside(ctx), box, func(tx *db.Tx) error { return audit.Append(tx, p, changeOf("draft.intent", box)) })
 }
 
 func changeOf(action string, box *mailbox.Mailbox) audit.Change {

@@ -175,5 +175,6 @@ func TestALostReplyToAnEditOrADiscardIsSettled(t *testing.T) {
 		refused(t, f.Call(tool, args{"draft_id": id}), draft.CodeDiscarded, "discarded")
 	}
 	equal(t, "drafts", len(f.box.Drafts()), 0)
-	equal(t, "the log", f.column(`SELECT action FROM audit_entries WHERE action LIKE 'draft.%' ORDER BY id`), []string{"draft.create", "draft.update", "draft.discard"})
+	equal(t, "the log", f.column(`SELECT action FROM audit_entries WHERE action LIKE 'draft.%' ORDER BY id`),
+		[]string{"draft.intent", "draft.create", "draft.intent", "draft.update", "draft.discard"})
 }

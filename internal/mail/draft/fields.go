@@ -63,9 +63,11 @@ func (f Fields) parse() (setting, error) {
 // applyTo returns what each field held that it emptied.
 func (set setting) applyTo(m *rawmail.Message) (cleared map[string]string) {
 	cleared = map[string]string{}
+	room := cursor.Budget - clearedShown // which the files' names may take
 	note := func(name, old, next string) {
 		if old != "" && next == "" {
-			cleared[strings.ToLower(name)] = cursor.Shorten(old, bodyShown)
+			kept := cursor.Shorten(old, max(room, previewShown))
+			cleared[strings.ToLower(name)], room = kept, room-cursor.Size(kept)
 		}
 	}
 	for _, name := range recipientFields {

@@ -1,6 +1,7 @@
 package draft
 
 import (
+	"html"
 	"regexp"
 	"slices"
 	"strings"
@@ -52,7 +53,7 @@ func previewOf(m *rawmail.Message, owner string) Preview {
 	body := m.Body()
 	p := Preview{
 		From: m.Addresses("From").String(), ReplyTo: m.Addresses("Reply-To").String(), Subject: m.Header("Subject"),
-		Body: body.Text, Trailer: body.Trailer, Files: attachmentsOf(m),
+		Body: body.Text, Trailer: body.Trailer,
 	}
 	if p.From == "" {
 		p.From = owner
@@ -65,14 +66,18 @@ func previewOf(m *rawmail.Message, owner string) Preview {
 	}
 	text, hasText := m.Text()
 	source, hasHTML := m.HTML()
-	p.Invisible = countInvisible(p.Subject) + max(countInvisible(text), countInvisible(source))
+	p.Invisible = countInvisible(p.Subject) + max(countInvisible(text), countInvisible(html.UnescapeString(source)))
+	for _, f := range m.Files() {
+		p.Files, p.Invisible = append(p.Files, attachmentOf(f)), p.Invisible+countInvisible(f.Name)
+	}
 	if !hasHTML {
 		return p
 	}
 	read := letter.ReadHTML(source)
 	p.Hidden, p.Unread = read.Hidden, read.Partial
 	p.Loaded, p.Linked = letter.RemoteURLs(source)
-	p.Linked = slices.DeleteFunc(p.Linked, func(url string) bool { return slices.Contains(urls.FindAllString(p.Body, -1), url) })
+	spelt := urls.FindAllString(p.Body, -1)
+	p.Linked = slices.DeleteFunc(p.Linked, func(url string) bool { return slices.Contains(spelt, url) })
 	if hasText && !slices.Equal(wordsOf(text), wordsOf(read.Text)) {
 		p.AsText, p.AsHTML = text, read.Text
 	}

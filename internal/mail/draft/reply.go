@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"net/mail"
 	"regexp"
 	"slices"
@@ -43,7 +44,7 @@ type Reply struct {
 	All bool
 }
 
-// Reply makes a draft that answers and quotes a thread's last message.
+// Reply makes a draft that answers and quotes the last message of a thread that its recipients got.
 func (s *Service) Reply(ctx context.Context, p access.Principal, r Reply) (Draft, error) {
 	return s.createFrom(ctx, p, r.Content, r, func(o *outline) error {
 		messages, err := o.follow(ctx, r.ThreadID, backend.Full)
@@ -51,16 +52,29 @@ func (s *Service) Reply(ctx context.Context, p access.Principal, r Reply) (Draft
 			return err
 		}
 		o.address(messages, r.All)
-		return o.quote(ctx, messages[len(messages)-1])
+		shared := o.untilLastShared(messages)
+		if len(shared) == 0 {
+			o.answer(messages)
+			o.notes = append(o.notes, "Nothing is quoted, because the recipients got different messages of this thread.")
+			return nil
+		}
+		parent := shared[len(shared)-1]
+		if o.answer(shared); len(shared) < len(messages) {
+			o.notes = append(o.notes, "It quotes message "+parent.ID+", because not every recipient got the later ones.")
+		}
+		return o.quote(ctx, parent)
 	})
 }
 
 func (o *outline) join(ctx context.Context, threadID string) error {
-	_, err := o.follow(ctx, threadID, backend.Metadata, threadHeaders...)
+	messages, err := o.follow(ctx, threadID, backend.Metadata, threadHeaders...)
+	if err == nil {
+		o.answer(messages)
+	}
 	return err
 }
 
-// follow places o after the last real message of a thread, and returns all of those.
+// follow returns the real messages of a thread, of which there is at least one.
 func (o *outline) follow(ctx context.Context, threadID string, format backend.Format, headers ...string) ([]backend.Message, error) {
 	if err := inbox.CheckID("thread", threadID); err != nil {
 		return nil, err
@@ -79,19 +93,23 @@ func (o *outline) follow(ctx context.Context, threadID string, format backend.Fo
 	if kept := without(messages, backend.LabelTrash, backend.LabelSpam); len(kept) > 0 {
 		messages = kept
 	}
-	parent := messages[len(messages)-1]
-	if o.wrote(parent) {
+	if last := messages[len(messages)-1]; o.wrote(last) {
 		o.notes = append(o.notes, fmt.Sprintf("The member wrote last in this thread: message %s was sent at %s. Check that another is wanted.",
-			parent.ID, parent.Received.UTC().Format(time.RFC3339)))
+			last.ID, last.Received.UTC().Format(time.RFC3339)))
 	}
+	return messages, nil
+}
 
+// answer places o after the last of messages.
+func (o *outline) answer(messages []backend.Message) {
+	parent := messages[len(messages)-1]
 	earlier := parent.Payload.Headers.Get("References")
 	if earlier == "" {
 		for _, m := range messages[:len(messages)-1] {
 			earlier += m.Payload.Headers.Get("Message-ID")
 		}
 	}
-	o.threadID, o.answers, o.chain = thread.ID, true, chainOf(earlier, parent.Payload.Headers.Get("Message-ID"))
+	o.threadID, o.answers, o.chain = parent.ThreadID, true, chainOf(earlier, parent.Payload.Headers.Get("Message-ID"))
 
 	topic := replyPrefixes.ReplaceAllString(letter.Header(parent.Payload.Headers, "Subject"), "")
 	if given := *o.set.subject; given == "" || strings.EqualFold(replyPrefixes.ReplaceAllString(given, ""), topic) {
@@ -103,7 +121,33 @@ func (o *outline) follow(ctx context.Context, threadID string, format backend.Fo
 			break
 		}
 	}
-	return messages, nil
+}
+
+// untilLastShared ends messages at the newest that every recipient of o got, newcomers apart.
+// A thread also holds forwards and asides, which a quotation must not take to those who were left out.
+func (o *outline) untilLastShared(messages []backend.Message) []backend.Message {
+	parties, everyone := make([]map[string]bool, len(messages)), map[string]bool{}
+	for i, m := range messages {
+		parties[i] = map[string]bool{}
+		for _, a := range addressesIn(m, "From", "Reply-To", "To", "Cc", "Bcc") {
+			parties[i][strings.ToLower(a.Email)] = true
+		}
+		maps.Copy(everyone, parties[i])
+	}
+	for i, got := range slices.Backward(parties) {
+		leftOut := func(a letter.Address) bool {
+			email := strings.ToLower(a.Email)
+			return everyone[email] && !got[email] && !o.isOwner(a)
+		}
+		if !slices.ContainsFunc(o.recipients(), leftOut) {
+			return messages[:i+1]
+		}
+	}
+	return nil
+}
+
+func (o *outline) recipients() []letter.Address {
+	return slices.Concat(o.set.recipients["To"], o.set.recipients["Cc"], o.set.recipients["Bcc"])
 }
 
 func without(messages []backend.Message, labels ...string) []backend.Message {
@@ -154,16 +198,19 @@ func (o *outline) address(messages []backend.Message, all bool) {
 
 // add puts in a field those of candidates who can be written to, and are not the owner or recipients already.
 func (o *outline) add(field string, candidates []letter.Address) {
+	var unreachable []string
 	for _, candidate := range candidates {
 		parsed, err := rawmail.ParseAddresses(field, candidate.String())
 		if err != nil || len(parsed) != 1 {
-			o.notes = append(o.notes, fmt.Sprintf("%.100q was left out, as mail cannot be sent to it.", candidate.Email))
+			unreachable = append(unreachable, candidate.Email)
 			continue
 		}
-		present := slices.Concat(o.set.recipients["To"], o.set.recipients["Cc"], o.set.recipients["Bcc"])
-		if a := parsed[0]; !o.isOwner(a) && !slices.ContainsFunc(present, func(b letter.Address) bool { return b.Is(a.Email) }) {
+		if a := parsed[0]; !o.isOwner(a) && !slices.ContainsFunc(o.recipients(), func(b letter.Address) bool { return b.Is(a.Email) }) {
 			o.set.recipients[field] = append(o.set.recipients[field], a)
 		}
+	}
+	if len(unreachable) > 0 {
+		o.notes = append(o.notes, fmt.Sprintf("%.200q was left out, as mail cannot be sent there.", strings.Join(unreachable, ", ")))
 	}
 }
 
@@ -177,7 +224,8 @@ func (o *outline) quote(ctx context.Context, m backend.Message) error {
 		written = m.Received.UTC()
 	}
 	author := cmp.Or(letter.Names(m.Payload.Headers.Get("From")), "someone")
-	attribution := fmt.Sprintf("On %s, %s wrote:", written.Format("Mon, 2 Jan 2006 at 15:04"), author)
+	// The time is on its writer's clock, which may be neither the owner's nor a reader's.
+	attribution := fmt.Sprintf("On %s, %s wrote:", strings.TrimSuffix(written.Format("Mon, 2 Jan 2006 at 15:04 UTC-07:00"), "+00:00"), author)
 	o.trailers = []rawmail.Trailer{rawmail.Quotation(attribution, cursor.Shorten(letter.Read(m.Payload).Text, maxQuoted))}
 	return nil
 }

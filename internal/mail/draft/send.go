@@ -125,14 +125,15 @@ func (s *Service) deliver(ctx context.Context, box *mailbox.Mailbox, f fate, h h
 	case err == nil:
 		f.State, f.MessageID, f.ThreadID = sent, message.ID, message.ThreadID
 	case errors.Is(err, backend.ErrOutcomeUnknown):
-		f, err = s.findOut(ctx, box, f)
-		return f.outcome(), err
+		f, _ = s.findOut(ctx, box, f) // the job looks again
+		return f.outcome(), nil
 	case refused:
 		f.State, f.Failure = unsent, refusal.Message
 	default:
 		f.State, f.Failure = unsent, notSent
 	}
-	if err := s.settle(ctx, box, f); err != nil {
+	// An error would have the caller write a sent mail again. Its intent stands, so the job settles it, or logs why not.
+	if err := s.settle(ctx, box, f); err != nil && f.State != sent {
 		return Outcome{}, err
 	}
 	return f.outcome(), err

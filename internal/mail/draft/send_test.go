@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/mail/draft"
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
@@ -110,6 +111,25 @@ func TestTheIntentIsRecordedBeforeGmailIsAsked(t *testing.T) {
 		[]string{"sending", "draft_outcome"})
 	held.Release()
 	call.Wait()
+
+	id, held = f.box.SaveDraft(gmailsim.Mail{Text: "Before"}).DraftID, f.box.Hold("drafts.update")
+	call.Go(func() { f.draft("gmail_update_draft", args{"draft_id": id, "body": "After"}) })
+	<-held.Arrived
+	equal(t, "the log while an edit is saved", f.column(`SELECT action FROM audit_entries WHERE action LIKE 'draft.%' ORDER BY id`),
+		[]string{"draft.intent", "draft.create", "draft.send", "draft.intent"})
+	held.Release()
+	call.Wait()
+}
+
+func TestAMailThatWentOutIsNeverAnError(t *testing.T) {
+	f := setup(t)
+	c := f.trusted()
+	check(t, f.DB.Unscoped(t.Context(), func(tx *db.Tx) error {
+		return tx.Exec(`ALTER TABLE draft_fates ADD CONSTRAINT failing CHECK (state <> 'sent')`).Error
+	}))
+	equal(t, "a send that cannot be recorded", send(c, f.compose(nil).ID).Status, "sent")
+	f.box.Inject(gmailsim.Fault{Method: "drafts.send", Drop: gmailsim.DropReply})
+	equal(t, "one whose reply is lost as well", send(c, f.compose(nil).ID).Status, "sent")
 }
 
 func TestWhatIsKeptExpiresAndGoesWithItsMailbox(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/jhillyerd/enmime/v2/mediatype"
+	"golang.org/x/net/html/charset"
 
 	"github.com/postern-mcp/postern/internal/mail/letter"
 )
@@ -103,8 +104,9 @@ func (m *Message) newFile(f File) *entity {
 	if err != nil || !strings.Contains(kind, "/") || strings.HasPrefix(kind, "multipart/") || strings.HasPrefix(kind, "message/") {
 		kind = octetStream
 	}
-	if label := params["charset"]; label != "" {
-		kind = mime.FormatMediaType(kind, map[string]string{"charset": label})
+	// Nobody is shown this label, so it may be nothing but a charset's.
+	if known, _ := charset.Lookup(params["charset"]); known != nil {
+		kind = mime.FormatMediaType(kind, map[string]string{"charset": strings.ToLower(strings.TrimSpace(params["charset"]))})
 	}
 	e := &entity{}
 	// Older readers know only the first name, in this form.
