@@ -1,7 +1,7 @@
 // The composer edits one draft. Its calls run one at a time, so no answer overtakes another,
 // and each save names the revision that it builds on.
 
-const composer = (() => {
+(() => {
   const saveAfter = 2000; // each save costs a hundredth of the minute's quota
   const retryAfter = 10000;
   const largestFile = 25 * 2 ** 20;
@@ -21,6 +21,7 @@ const composer = (() => {
   // synced is a field's text as of the draft, and unanswered those of saves whose answers never came.
   // theirs is another's edit that met the person's, and refused a text that the server would not take.
   const fields = Object.keys(joiners).map((name) => ({ name, input: $(`#draft-${name}`), line: $(`[data-field=${name}]`) }));
+  const body = fields.at(-1);
   let draft, state, saveTimer, watchTimer;
   let turn = Promise.resolve();
 
@@ -106,6 +107,8 @@ const composer = (() => {
         const before = draft;
         draft = await call('gmail_update_draft', { ...patch, revision: draft.revision });
         for (const field of ready) Object.assign(field, { synced: patch[field.name], unanswered: [] });
+        // How much of a long body fits depends on the other fields, and a part must never pass for the whole.
+        if (!('body' in patch) && draft.body !== before.body && !isEdited(body) && !clashes(body)) body.input.value = body.synced = draft.body;
         state.failed = false;
         tell('edit', 'was edited. Read it with gmail_get_draft before changing it');
         if (draft.revision !== before.revision) stand(state.standing && 'withdrawn');
@@ -153,9 +156,11 @@ const composer = (() => {
       try {
         outcome = await call('gmail_send', { revision: draft.revision });
       } catch (error) {
-        if (error instanceof Refusal && error.code !== 'SCHEMA_CONFLICT') throw new Refusal({ ...error, error: `Not sent. ${error.message}` });
+        const stale = error.code === 'SCHEMA_CONFLICT';
+        // Only a refusal with a code is the server's word that nothing went out.
+        if (error.code && !stale) throw new Refusal({ ...error, error: `Not sent. ${error.message}` });
         await refresh(); // which ends the draft, if a lost answer was "sent"
-        throw error instanceof Refusal ? changed : new Error(`${error.message} Press Send to learn the outcome: it never sends twice.`);
+        throw stale ? changed : new Error(`${error.message} Press Send to learn the outcome: it never sends twice.`);
       }
       if (outcome.status === 'sent' && outcome.message_id) return end('DRAFT_SENT');
       draft.approval_url = outcome.approval_url;
@@ -210,7 +215,7 @@ const composer = (() => {
 
   function paintField(field, editable) {
     const { name, input, line } = field;
-    input.readOnly = !editable || name === 'body' && Boolean(draft.body_cut_at_offset);
+    input.readOnly = !editable || field === body && Boolean(draft.body_cut_at_offset);
     input.ariaInvalid = isRefused(field) ? 'true' : null;
     if (name.endsWith('cc')) line.hidden = !state.copies;
     fill(line, {
@@ -219,7 +224,7 @@ const composer = (() => {
       theirs: field.theirs || '(nothing)',
       mine: () => settle(field, input.value),
       take: () => settle(field, field.theirs),
-      both: () => settle(field, both(field)),
+      both: !(field === body && draft.body_cut_at_offset) && (() => settle(field, both(field))),
     });
   }
 
@@ -246,7 +251,6 @@ const composer = (() => {
     $('[data-slot=send]', screen).textContent = pending ? 'Review and approve' : 'Send';
     const status = !checked ? 'Checking…' : !mayEdit() ? 'Read only' : stuck ? 'Not saved' : edited.length > 0 ? 'Saving…' : 'Saved in Gmail';
     fill(screen, {
-      back: state.back && (async () => { await leave(); state.back(); }),
       status: !ended && status,
       ended: Boolean(ended), sent: ended === 'DRAFT_SENT', unsent: ended !== 'DRAFT_SENT', ending: endings[ended]?.[0], detail: endings[ended]?.[1],
       leftover: Boolean(ended) && !state.discarding && edited.length > 0,
@@ -300,14 +304,14 @@ const composer = (() => {
   };
   addEventListener('focus', () => { if (state && isOpen() && !screen.hidden) lookAgain(); });
 
-  return {
+  host.start({
     leave,
 
-    // open shows a draft. The result may be an old one, so nothing is offered until the present state is known.
-    async open(result, { back } = {}) {
+    // The result may be an old one, so nothing is offered until the present state is known.
+    async result(saved) {
       await turn;
-      draft = result;
-      state = { back, merges: 0 };
+      draft = saved;
+      state = { merges: 0 };
       for (const field of fields) {
         field.input.value = field.synced = draft[field.name];
         Object.assign(field, { theirs: undefined, refused: undefined, unanswered: [] });
@@ -318,5 +322,5 @@ const composer = (() => {
       state.checked = true;
       paint();
     },
-  };
+  });
 })();

@@ -158,6 +158,14 @@
     });
   }
 
+  async function saveReply(id) {
+    const reply = replies.get(id);
+    reply.idempotency_key ??= `${Date.now()}-${Math.random()}`; // a second try after a lost answer makes no second draft
+    const draft = await host.call('gmail_reply_to_thread', { ...reply, thread_id: id, account });
+    replies.delete(id);
+    host.tell(`reply ${id}`, `A reply to thread ${id} was saved as draft ${draft.draft_id}. It is not sent.`);
+  }
+
   function paintReply() {
     const id = thread.thread_id;
     const reply = replies.get(id);
@@ -169,11 +177,10 @@
     fill($('#answer'), {
       cancel: close,
       async save() {
-        reply.idempotency_key ??= `${Date.now()}-${Math.random()}`; // a second press after a lost answer makes no second draft
-        const draft = await host.call('gmail_reply_to_thread', { ...reply, thread_id: id, account });
-        host.tell(`reply ${id}`, `A reply to thread ${id} was saved as draft ${draft.draft_id}. It is not sent.`);
+        $('#answer-text').readOnly = true; // what is typed from now on would not be in the draft
+        await saveReply(id).finally(() => { $('#answer-text').readOnly = false; });
         announce('Draft saved.');
-        if (thread?.thread_id !== id) return void replies.delete(id);
+        if (thread?.thread_id !== id) return;
         close();
         await loadThread(id);
       },
@@ -184,6 +191,8 @@
   }
 
   host.start({
+    leave: () => Promise.allSettled([...replies].filter(([, reply]) => reply.body.trim()).map(([id]) => saveReply(id))),
+
     async result(answer) {
       ({ account } = answer);
       if (answer.messages) {

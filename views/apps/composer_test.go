@@ -54,6 +54,7 @@ func TestComposer(t *testing.T) {
 	c.losesNeitherTextInAConflict()
 	c.neverShowsAFailedSendAsSent()
 	c.keepsSentOverALateSave()
+	c.neverEditsPartOfABody()
 	c.showsHostileAndLongTextAsText()
 	c.offersOnlyWhatItsCredentialMayDo()
 }
@@ -247,11 +248,21 @@ func (c *composing) keepsSentOverALateSave() {
 	c.AwaitText("[data-slot=leftover]", "At nine. Too late.")
 }
 
+func (c *composing) neverEditsPartOfABody() {
+	c.open(c.trusted, "gmail_compose", fmt.Sprintf(`{"to":%q,"subject":"Long","body":%q}`,
+		strings.Repeat("someone@example.org,", 200), strings.Repeat("word ", 5000)+"The end"))
+	c.AwaitText("[data-slot=cut]", "too long")
+	webtest.Eval[bool](c.Chromium, `(e => (e.value = "", true))(document.querySelector("iframe").contentDocument.querySelector("#draft-to"))`)
+	c.add("to", "ida@example.net"+kb.Tab)
+	c.AwaitGone("[data-slot=cut]")
+	c.AwaitText("#draft-body", "The end")
+}
+
 func (c *composing) showsHostileAndLongTextAsText() {
 	const hostile = `<img src="https://track.example/1.gif" onerror="document.body.remove()"><script>alert(1)</script>`
 	m := c.box.Deliver(gmailsim.Mail{From: `"<b>Ben</b>" <ben@example.org>`, Subject: hostile, Text: hostile})
 	c.open(c.trusted, "gmail_reply_to_thread", fmt.Sprintf(`{"thread_id":%q,"cc":%q,"body":%q,"attachments":[{"filename":%q,"text":"a"}]}`,
-		m.ThreadID, strings.Repeat("a.long.address@subdomain.example.org, ", 8), hostile+strings.Repeat("\nA line of a long message.", 800), "<img src=x>"+strings.Repeat("long", 40)))
+		m.ThreadID, strings.Repeat("a.long.address@subdomain.example.org, ", 8), hostile+strings.Repeat("\nA line of a long message.", 1200), "<img src=x>"+strings.Repeat("long", 40)))
 	c.Click("#draft-form summary")
 	for _, place := range []string{"#draft-subject", "#draft-body", "[data-slot=quoted]"} {
 		c.AwaitText(place, hostile)

@@ -91,6 +91,13 @@ func TestTheInboxView(t *testing.T) {
 	inboxtest.Same(t, "drafts after a lost answer and a second press", []any{len(drafts), drafts[0].ThreadID}, []any{1, lease.ThreadID})
 	h.Told("saved as draft " + drafts[0].DraftID)
 	h.Screenshot("app-inbox-draft")
+
+	h.Run("gmail_get_thread", fmt.Sprintf(`{"thread_id":%q}`, invoice.ThreadID))
+	h.AwaitText("#thread", "It went out this morning")
+	h.Click("#thread [data-slot=reply]")
+	h.Press("Half a thought")
+	h.Reopen()
+	h.AwaitText("#thread [data-slot=draftBody]", "Half a thought")
 }
 
 func hostileMail(t *testing.T, d inboxtest.Desk, h *apptest.Host) {

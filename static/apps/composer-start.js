@@ -1,1 +1,0 @@
-host.start({ result: (draft) => composer.open(draft), leave: composer.leave });
