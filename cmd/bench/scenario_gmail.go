@@ -97,6 +97,9 @@ func gmailCalls(ctx context.Context, b *bench) error {
 	if err := b.print(gmailTable(ours, theirs)); err != nil {
 		return err
 	}
+	if err := b.largeMail(ctx, g); err != nil {
+		return err
+	}
 	return b.manyMailboxes(ctx, g)
 }
 
