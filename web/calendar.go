@@ -99,14 +99,18 @@ func (h *Handler) savedEvent(c echo.Context, of *calendar.Detail, outcome calend
 	} else if err != nil {
 		return err
 	}
-	message := "Saved the event."
-	if n := len(outcome.Conflicts); n > 0 {
-		message += " " + views.Count(n, "of its people has", "of its people have") + " something else at that time."
-	}
+	message := "Saved the event." + conflictNote(len(outcome.Conflicts))
 	if outcome.Dropped > 0 {
 		message += " " + views.Count(outcome.Dropped, "changed occurrence is no longer in the series, and was", "changed occurrences are no longer in the series, and were") + " cancelled."
 	}
 	return h.done(c, eventPagePath(c, outcome.ID), message)
+}
+
+func conflictNote(busy int) string {
+	if busy == 0 {
+		return ""
+	}
+	return " " + views.Count(busy, "of its people has", "of its people have") + " something else at that time."
 }
 
 func (h *Handler) editEventPage(c echo.Context) error {

@@ -181,5 +181,5 @@ func (h *Handler) savedCall(c echo.Context, editor views.CallEditor, saved call.
 	} else if err != nil {
 		return err
 	}
-	return h.done(c, workspacePath(c, "calls", saved.ID.String()), "Saved the call.")
+	return h.done(c, workspacePath(c, "calls", saved.ID.String()), "Saved the call."+conflictNote(len(saved.Conflicts)))
 }

@@ -187,17 +187,18 @@ func TestABadEventIsRefusedByName(t *testing.T) {
 	t.Parallel()
 	w := setup(t)
 	for arguments, want := range map[string]string{
-		`"start":"2027-03-01T10:00","end":"2027-03-01T09:00"`:            "end: ",
-		`"start":"2027-03-02","end":"2027-03-01"`:                        "end: ",
-		`"start":"2027-03-01T10:00","end":"2029-03-01T09:00"`:            "366 days",
-		`"start":"2027-02-30T10:00"`:                                     "start: there is no such date",
-		`"start":"2027-03-01","allDay":false`:                            "start: give a time",
-		`"start":"2027-03-01T10:00","timeZone":"Mars/Olympus"`:           "Mars/Olympus",
-		`"start":"2027-03-28T02:30","timeZone":"Europe/Berlin"`:          "skip 02:30",
-		`"start":"2027-03-01T10:00","recurrence":"FREQ=SECONDLY"`:        "recurrence: FREQ=SECONDLY",
-		`"start":"2027-03-01T10:00","recurrence":"FREQ=WEEKLY;BYDAY=TU"`: "Tuesday 2027-03-02",
-		`"start":"2027-03-01T10:00","attendeeIds":["Nobody"]`:            w.owner.Email,
-		`"start":"2027-03-01T10:00","joinUrl":"javascript:alert(1)"`:     "joinUrl: ",
+		`"start":"2027-03-01T10:00","end":"2027-03-01T09:00"`:              "end: ",
+		`"start":"2027-03-02","end":"2027-03-01"`:                          "end: ",
+		`"start":"2027-03-01T10:00","end":"2029-03-01T09:00"`:              "366 days",
+		`"start":"2027-02-30T10:00"`:                                       "start: there is no such date",
+		`"start":"2027-03-01","allDay":false`:                              "start: give a time",
+		`"start":"2027-03-01T10:00","timeZone":"Mars/Olympus"`:             "Mars/Olympus",
+		`"start":"2027-03-28T02:30","timeZone":"Europe/Berlin"`:            "skip 02:30",
+		`"start":"2027-03-01T10:00","recurrence":"FREQ=SECONDLY"`:          "recurrence: FREQ=SECONDLY",
+		`"start":"2027-03-01T10:00","recurrence":"FREQ=WEEKLY;BYDAY=TU"`:   "Tuesday 2027-03-02",
+		`"start":"2027-03-01T10:00","attendeeIds":["Nobody"]`:              w.owner.Email,
+		`"start":"2027-03-01T10:00","attendeeIds":["ida@harbour.example"]`: "Only members",
+		`"start":"2027-03-01T10:00","joinUrl":"javascript:alert(1)"`:       "joinUrl: ",
 	} {
 		if refusal := w.call(`calendar_create_event {"title":"A",%s}`, arguments).Refusal(); !strings.Contains(refusal.Error(), want) {
 			t.Errorf("%s: %v, want it to say %q", arguments, &refusal, want)

@@ -70,6 +70,17 @@ func TestACallFollowsItsEventUntilItIsLogged(t *testing.T) {
 	}
 }
 
+func TestSchedulingACallNamesWhoIsBusy(t *testing.T) {
+	t.Parallel()
+	w := setup(t)
+	mate := w.server.Member(w.owner, access.MemberRole)
+	w.keyed(mate).event(`create_event {"title":"A","start":"2047-03-01T10:15"}`)
+	busy := w.phoned(`schedule_call {"title":"B","start":"2047-03-01T10:00","participantIds":[%q]}`, mate.Email).Conflicts
+	if len(busy) != 1 || busy[0].ID != mate.Member.ID {
+		t.Errorf("conflicts = %v, want only the participant", busy)
+	}
+}
+
 func TestACallOnARecordHasThatRecordsRights(t *testing.T) {
 	t.Parallel()
 	w := setup(t)

@@ -140,12 +140,13 @@ func TestATaskIsPatchedAndBadInputChangesNothing(t *testing.T) {
 	w.refuses(fault.ValueInvalid, `tasks_create_task {"title":"Other","idempotency_key":"k"}`)
 
 	for arguments, want := range map[string]string{
-		`"dueDate":"2099-02-30"`:                               "no such date",
-		`"dueDate":"tomorrow"`:                                 "ISO 8601",
-		`"priority":"ASAP"`:                                    "URGENT",
-		`"assigneeId":"Nobody"`:                                w.owner.Email,
-		`"projectId":"Lunch"`:                                  `"Launch"`,
-		`"title":" "`:                                          "cannot be empty",
+		`"dueDate":"2099-02-30"`: "no such date",
+		`"dueDate":"tomorrow"`:   "ISO 8601",
+		`"priority":"ASAP"`:      "URGENT",
+		`"assigneeId":"Nobody"`:  w.owner.Email,
+		`"projectId":"Lunch"`:    `"Launch"`,
+		`"projectId":"record:` + missingID + `","createProject":true`: "not a record",
+		`"title":" "`: "cannot be empty",
 		`"title":"` + strings.Repeat("a", 201) + `"`:           "at most 200",
 		`"description":"a\u0000b"`:                             "control characters",
 		`"projectId":"a\u0000b"`:                               "no project",

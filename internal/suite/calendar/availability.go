@@ -178,8 +178,8 @@ func (a *Availability) fit(zone *time.Location) {
 	}
 }
 
-// clashes returns the people of a single event or an occurrence who are otherwise busy during it.
-func (v *Visit) clashes(e Event) (clashing []people.Mention, err error) {
+// Clashes returns the people of a single event or an occurrence who are otherwise busy during it.
+func (v *Visit) Clashes(e Event) (clashing []people.Mention, err error) {
 	if e.IsSeries() || !e.Busy || e.Cancelled() || !v.p.Opens(access.CalendarRead) {
 		return nil, nil
 	}

@@ -36,7 +36,7 @@ func (s *Service) Create(ctx context.Context, p access.Principal, patch Patch, i
 			if err != nil {
 				return Outcome{}, err
 			}
-			clashing, err := v.clashes(e)
+			clashing, err := v.Clashes(e)
 			return Outcome{Entry: v.entry(e, e.Zone), Conflicts: clashing}, err
 		})
 		if err != nil || replayed {
@@ -102,7 +102,7 @@ func (s *Service) conclude(v *Visit, action string, e Event, dropped int) (outco
 	if v.p.Opens(access.CalendarRead) {
 		outcome.Entry = v.entry(e, e.Zone)
 	}
-	if outcome.Conflicts, err = v.clashes(e); err != nil {
+	if outcome.Conflicts, err = v.Clashes(e); err != nil {
 		return outcome, err
 	}
 	if e.IsCall && s.callChanged != nil {

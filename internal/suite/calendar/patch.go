@@ -96,9 +96,13 @@ func (v *Visit) Guests(field string, names []string, organizer uuid.UUID, alread
 	for _, name := range names {
 		person, err := v.People.FindEver(field, name)
 		if err != nil || !slices.Contains(already, person.ID) {
-			if person, err = v.People.Find(field, name); err != nil {
-				return nil, err
-			}
+			person, err = v.People.Find(field, name)
+		}
+		if refusal, ok := fault.As(err); ok && refusal.Code == fault.NotFound && strings.Contains(name, "@") {
+			refusal.Message += " Only members can be invited, and Postern mails nobody."
+		}
+		if err != nil {
+			return nil, err
 		}
 		if person.ID != organizer && !slices.Contains(guests, person.ID) {
 			guests = append(guests, person.ID)

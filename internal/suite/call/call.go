@@ -59,6 +59,8 @@ type Call struct {
 	LoggedBy people.Mention `json:"loggedBy,omitzero"`
 	// Via names the key or app that logged it or, until then, scheduled it. Only Get sets it.
 	Via string `json:"via,omitzero"`
+	// Conflicts are those of its people who already had something else then. Only Schedule sets it.
+	Conflicts []people.Mention `json:"conflicts,omitempty"`
 
 	Version           int  `json:"-"`
 	MayLog, MayDelete bool `json:"-"`

@@ -57,6 +57,9 @@ func (s *Service) Schedule(ctx context.Context, p access.Principal, plan Plan) (
 			Organizer: v.People.Mention(p.Member.ID), Participants: v.mention(e.Attendees), EventID: e.ID, JoinURL: e.JoinURL, Agenda: e.Description,
 			Record: c.Record, objectID: c.objectID, credential: p.CredentialID(),
 		}
+		if c.Conflicts, err = v.Clashes(e); err != nil {
+			return c, err
+		}
 		return c, v.save(c)
 	})
 }

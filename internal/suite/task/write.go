@@ -18,6 +18,7 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/event"
 	"github.com/postern-mcp/postern/internal/tenant/idempotency"
+	"github.com/postern-mcp/postern/internal/workspace/ref"
 	"github.com/postern-mcp/postern/internal/workspace/search"
 )
 
@@ -165,6 +166,9 @@ func (w *writer) project(name string, create bool) (uuid.UUID, error) {
 	if name == "" {
 		w.row.ProjectName = ""
 		return uuid.Nil, nil
+	}
+	if named, err := ref.Parse(name); err == nil && named.Kind == ref.Record {
+		return uuid.Nil, fault.New(fault.WrongKind, "%s: a project of tasks is not a record. Give its own id or name.", FieldProject).On(FieldProject).Then("tasks_list_tasks")
 	}
 	var lookUp projectLookUp
 	err := w.tx.Batch(func(batch *pgx.Batch) {
