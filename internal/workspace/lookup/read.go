@@ -129,6 +129,9 @@ func idsIn(references []string) []uuid.UUID {
 }
 
 func (rd *reading) one(ctx context.Context, text string, from recordPart) (result jsontext.Value, rest recordPart, err error) {
+	if text == "user:me" {
+		text = ref.ToUser(rd.p.Member.ID).String()
+	}
 	r, err := ref.Parse(text)
 	if err != nil {
 		return nil, rest, err
