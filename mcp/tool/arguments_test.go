@@ -33,6 +33,9 @@ type everything struct {
 	Clear  []string       `json:"clear,omitzero"`
 	Target *ref.Ref       `json:"target,omitzero"`
 	Bytes  []byte         `json:"bytes,omitzero"`
+	Camel  string         `json:"messageId,omitzero"`
+	Snake  bool           `json:"dry_run,omitzero"`
+	User   string         `json:"userId,omitzero"`
 }
 
 var echoEverything = echo[everything]()
@@ -52,6 +55,7 @@ func TestArgumentsAreForgiven(t *testing.T) {
 		{"empty where it means something", `{"patch":"","value":"","one":{"ref":""}}`, `{"patch":"","limit":20,"one":{"ref":""},"value":""}`},
 		{"whole numbers", `{"limit":5.0,"count":1e3}`, `{"limit":5,"count":1000}`},
 		{"user_id", `{"user_id":{"any":"thing"}}`, `{"limit":20}`},
+		{"the other case style", `{"message_id":"m","dryRun":true}`, `{"limit":20,"messageId":"m","dry_run":true}`},
 		{"clear as null", `{"clear":null}`, `{"limit":20,"clear":[]}`},
 		{"clear as a string", `{"clear":""}`, `{"limit":20,"clear":[]}`},
 		{"clear as a list", `{"clear":["a"]}`, `{"limit":20,"clear":["a"]}`},
@@ -94,12 +98,13 @@ func TestEveryViolationIsListed(t *testing.T) {
 			"text: must be at most 10 characters",
 			"value: must be string or number or array of (string or number)",
 		},
-		`[]`:                             {"arguments: must be object, not array"},
-		`{"limit":2.5}`:                  {"limit: must be integer, not number"},
-		`{"limit":1e999999999}`:          {"limit: must be 1 to 50"},
-		`{"limit":"\"3\""}`:              {"limit: must be integer, not string"},
-		`{"count":99999999999999999999}`: {"count: is not a valid value (value out of range)"},
-		`{"bytes":"!"}`:                  {"bytes: is not a valid value (illegal base64 data at input byte 0)"},
+		`[]`:                                        {"arguments: must be object, not array"},
+		`{"message_id":"a","messageId":"b"}`:        {"arguments: messageId is given twice, in two spellings"},
+		`{"limit":2.5}`:                             {"limit: must be integer, not number"},
+		`{"limit":1e999999999}`:                     {"limit: must be 1 to 50"},
+		`{"limit":"\"3\""}`:                         {"limit: must be integer, not string"},
+		`{"count":99999999999999999999}`:            {"count: is not a valid value (value out of range)"},
+		`{"bytes":"!"}`:                             {"bytes: is not a valid value (illegal base64 data at input byte 0)"},
 		`{"one":{"ref":"r","data":"` + deep + `"}}`: {"one.data: must be object, not string"},
 	} {
 		if diff := cmp.Diff(want, violations(t, sent)); diff != "" {
@@ -140,6 +145,7 @@ func TestTooDeepCountsOnlyBracketsOutsideStrings(t *testing.T) {
 // Whatever is sent is run or refused, and what was run is stable when sent again.
 func FuzzArguments(f *testing.F) {
 	f.Add(`{"limit":"3","items":[{"ref":"r","data":{"a":[null]}}],"clear":null,"value":[1,"a"]}`)
+	f.Add(`{"dry_run":null,"dryRun":true,"message_id":"m"}`)
 	f.Add(`"{\"one\":\"{}\",\"refs\":[`)
 	f.Fuzz(func(t *testing.T, sent string) {
 		first, err := echoEverything.Call(t.Context(), access.Principal{}, jsontext.Value(sent))

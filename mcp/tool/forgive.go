@@ -2,7 +2,9 @@ package tool
 
 import (
 	"bytes"
+	"fmt"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -19,6 +21,7 @@ const (
 //
 //   - JSON inside a string is unwrapped, where the schema wants no string;
 //   - an optional property that holds only filler is dropped, and defaults are filled in;
+//   - a name in the other case style, as another toolset spells it, gets the declared one;
 //   - a whole number loses its ".0".
 //
 // Everything else is copied byte for byte, so numbers keep their digits. Each
@@ -144,7 +147,10 @@ func (f *forgiver) member(s *Schema, dec *jsontext.Decoder, members map[string]a
 	if err != nil {
 		return err
 	}
-	name := token.String()
+	name := s.Properties.respell(token.String())
+	if _, sent := members[name]; sent || slices.Contains(*blank, name) {
+		return fmt.Errorf("%s is given twice, in two spellings", name)
+	}
 	property := s.Properties.find(name)
 	if property == nil {
 		if s != f.root || name != ignoredArgument {

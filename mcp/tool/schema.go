@@ -2,6 +2,7 @@ package tool
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -91,6 +92,20 @@ func (ps Properties) find(name string) *Schema {
 		}
 	}
 	return nil
+}
+
+// respell returns the property that name stands for in camel case or in snake case, or name if there is none.
+func (ps Properties) respell(name string) string {
+	if ps.find(name) != nil || name == ignoredArgument {
+		return name
+	}
+	letters := strings.ReplaceAll(name, "_", "")
+	for _, p := range ps {
+		if strings.Contains(p.Name, "_") != strings.Contains(name, "_") && strings.EqualFold(strings.ReplaceAll(p.Name, "_", ""), letters) {
+			return p.Name
+		}
+	}
+	return name
 }
 
 // Requires reports whether the named property must be sent.
