@@ -106,7 +106,7 @@ func (e entry) value(old entry) (jsontext.Value, error) {
 	case e.Type == record.Location:
 		return e.place()
 	default:
-		return jsonOf(e.texts[0]), nil
+		return jsonOf(withOffsets(e.Attribute, e.texts)[0]), nil
 	}
 }
 
@@ -138,6 +138,17 @@ func parseMoment(text string) (time.Time, bool) {
 		}
 	}
 	return time.Time{}, false
+}
+
+// withOffsets marks the times among a's values as UTC, which is how forms send them.
+func withOffsets(a *record.Attribute, texts []string) []string {
+	texts = slices.Clone(texts)
+	for i, text := range texts {
+		if moment, ok := parseMoment(text); ok && a.Type == record.Datetime && len(text) > len(time.DateOnly) {
+			texts[i] = moment.Format(time.RFC3339)
+		}
+	}
+	return texts
 }
 
 func formatMoment(moment time.Time) string {

@@ -96,7 +96,7 @@ func (l Listing) Query(object *record.Object) record.Query {
 	}
 	for _, c := range l.Conditions {
 		if len(c.Values) > 0 || c.operands() == noOperand {
-			query.Filter.Rules = append(query.Filter.Rules, record.Rule{Attribute: c.path, Operator: c.operator, Value: jsonOf(c.Values)})
+			query.Filter.Rules = append(query.Filter.Rules, record.Rule{Attribute: c.path, Operator: c.operator, Value: jsonOf(withOffsets(c.Attribute, c.Values))})
 		}
 	}
 	return query

@@ -33,6 +33,9 @@ func newPeople(p access.Principal, send func(func(*pgx.Batch)) error) *people {
 // find prefers a present member to a removed one. Anything but a reference, or
 // "me", needs the right to read people, or it would tell who is a member.
 func (all *people) find(a *Attribute, name string, code fault.Code) (uuid.UUID, error) {
+	if id, err := uuid.Parse(name); err == nil { // as the modules' tools give it
+		name = ref.ToUser(id).String()
+	}
 	key := search.FoldCase(name)
 	if key == "me" && all.p.Member.ID != uuid.Nil {
 		return all.p.Member.ID, nil

@@ -10,7 +10,7 @@ import (
 )
 
 // sample makes the records that the tables below name as A, B, C and D. D is empty.
-func sample(t *testing.T) *fixture {
+func sample(t testing.TB) *fixture {
 	t.Helper()
 	f := setup(t)
 	f.create("companies", `{"name":"Zenith","domain":"zenith.example"}`)
@@ -66,6 +66,7 @@ func TestFilters(t *testing.T) {
 		{rule("tags", record.Is, `["blue","red"]`), "A"},
 		{rule("tags", record.Is, `"red"`), "B"},
 		{rule("owner", record.Is, `"owner@acme.example"`), "A"},
+		{rule("owner", record.Is, `"`+f.owner.Member.ID.String()+`"`), "A"},
 		{rule("watchers", record.NotContains, `"me"`), "BCD"},
 		{rule("created_by", record.AnyOf, `["me"]`), "ABCD"},
 		{rule("company", record.Is, `"acme"`), "BC"},

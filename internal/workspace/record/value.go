@@ -49,7 +49,7 @@ func typeOf(a *Attribute) valueType {
 	case Date:
 		return valueType{`a date, such as "2026-03-31"`, parseDate, "date", keyAsStored}
 	case Datetime:
-		return valueType{`a time in ISO 8601, such as "2026-03-31T14:30:00+02:00"; without an offset it is UTC`, parseDatetime, "timestamptz", keyAsStored}
+		return valueType{`a time in ISO 8601 with its offset, such as "2026-03-31T14:30:00+02:00" or "2026-03-31T12:30:00Z"`, parseDatetime, "timestamptz", keyAsStored}
 	case Status, Select, Multiselect:
 		return valueType{"one of", parseOption, "int2", keyOfOption}
 	case User:

@@ -2,30 +2,41 @@ package record
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-var timeLayouts = []string{
-	time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00", "2006-01-02T15:04",
+var (
+	wallLayouts = []string{"2006-01-02T15:04:05", "2006-01-02T15:04"}
+	timeLayouts = append([]string{time.DateOnly, time.RFC3339, "2006-01-02T15:04:05Z0700", "2006-01-02T15:04Z07:00"}, wallLayouts...)
+)
+
+// readTime reads a moment, or a whole day in UTC. A time without an offset is
+// refused: its writer means their own clock, and a record belongs to no zone.
+func readTime(input jsontext.Value) (moment time.Time, wholeDay bool, err error) {
+	moment, layout, err := readISO(input)
+	if slices.Contains(wallLayouts, layout) {
+		return time.Time{}, false, errors.New("has no offset from UTC")
+	}
+	return moment, layout == time.DateOnly, err
 }
 
-// readTime reads ISO 8601. wholeDay is set for a date with no time.
-func readTime(input jsontext.Value) (moment time.Time, wholeDay bool, err error) {
+func readISO(input jsontext.Value) (moment time.Time, layout string, err error) {
 	text := strings.Replace(strings.TrimSpace(textOf(input)), " ", "T", 1)
 	for _, layout := range timeLayouts {
 		moment, err := time.Parse(layout, text)
 		if year := moment.UTC().Year(); err == nil && year >= 1 && year <= 9999 {
-			return moment, layout == time.DateOnly, nil
+			return moment, layout, nil
 		}
 	}
-	return time.Time{}, false, errors.New("is not a real date in ISO 8601")
+	return time.Time{}, "", errors.New("is not a real date in ISO 8601")
 }
 
 func parseDate(_ *Attribute, input jsontext.Value) (jsontext.Value, error) {
-	moment, _, err := readTime(input)
+	moment, _, err := readISO(input)
 	if err != nil {
 		return nil, err
 	}
