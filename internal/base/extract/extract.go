@@ -5,9 +5,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"mime"
 	"net/http"
-	"path"
 	"regexp"
 	"strings"
 	"time"
@@ -96,32 +94,4 @@ func (f File) read(ctx context.Context, pdfs *pdfengine.Pool, out *writer) error
 	default:
 		return refusal(Unsupported)
 	}
-}
-
-type format int
-
-const (
-	unknown format = iota
-	plain
-	markup
-	pdf
-	word
-)
-
-// formats holds extensions and MIME types. text/plain is not among them: it is what many senders
-// call anything.
-var formats = map[string]format{
-	".txt": plain, ".md": plain, ".markdown": plain, ".csv": plain, ".tsv": plain, "text/markdown": plain,
-	".html": markup, ".htm": markup, ".xhtml": markup, "text/html": markup, "application/xhtml+xml": markup,
-	".pdf": pdf, "application/pdf": pdf,
-	".docx": word, "application/vnd.openxmlformats-officedocument.wordprocessingml.document": word,
-}
-
-// claim returns what a file is said to be. A person chose the name, so it counts for more than the type.
-func (f File) claim() format {
-	if named, ok := formats[strings.ToLower(path.Ext(f.Name))]; ok {
-		return named
-	}
-	mediaType, _, _ := mime.ParseMediaType(f.Type)
-	return formats[mediaType]
 }

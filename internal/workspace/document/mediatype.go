@@ -2,12 +2,13 @@ package document
 
 import (
 	"bytes"
+	"cmp"
 	"mime"
-	"path"
 	"strings"
 
 	"github.com/gabriel-vasile/mimetype"
 
+	"github.com/postern-mcp/postern/internal/base/extract"
 	"github.com/postern-mcp/postern/internal/base/fault"
 )
 
@@ -16,30 +17,21 @@ const (
 	maxTypeBytes = 127
 
 	typeUnknown = "application/octet-stream"
-	typePDF     = "application/pdf"
-	typeDOCX    = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 )
-
-// typeOfEnding covers what the first bytes cannot tell, and what browsers get wrong: Windows calls a CSV file a workbook.
-var typeOfEnding = map[string]string{
-	".pdf": typePDF, ".docx": typeDOCX, ".md": "text/markdown", ".markdown": "text/markdown",
-	".txt": "text/plain", ".csv": "text/csv", ".html": "text/html", ".htm": "text/html",
-}
 
 // typeOf settles a file's media type from its name, what its sender says and its first bytes.
 // It refuses a file that plainly is not the PDF or Word file that it claims to be.
 func typeOf(name, claimed string, start []byte) (string, error) {
 	claimed, parameters, _ := mime.ParseMediaType(claimed)
-	if known, ok := typeOfEnding[strings.ToLower(path.Ext(name))]; ok {
-		claimed = known
-	}
+	// The name covers what the first bytes cannot tell, and what browsers get wrong: Windows calls a CSV file a workbook.
+	claimed = cmp.Or(extract.TypeOfName(name), claimed)
 	switch {
 	case len(start) == 0:
 		return "", fault.New(fault.ValueInvalid, "The file is empty.").Then("check the file, and attach it again").On(FieldFile)
-	case claimed == typePDF && !bytes.Contains(start, []byte("%PDF-")):
+	case claimed == extract.TypePDF && !bytes.Contains(start, []byte("%PDF-")):
 		return "", errNotWhatItClaims("PDF")
 	// A Word file with a password is a compound file, and not a ZIP archive.
-	case claimed == typeDOCX && !bytes.HasPrefix(start, []byte("PK")) && !bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0")):
+	case claimed == extract.TypeDOCX && !bytes.HasPrefix(start, []byte("PK")) && !bytes.HasPrefix(start, []byte("\xd0\xcf\x11\xe0")):
 		return "", errNotWhatItClaims("Word file")
 	case claimed == typeUnknown || !strings.Contains(claimed, "/") || len(claimed) > maxTypeBytes:
 		claimed, _, _ = strings.Cut(mimetype.Detect(start).String(), ";")

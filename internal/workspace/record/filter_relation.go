@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -72,11 +71,7 @@ func (st *statement) named(target *Object, names []string) (map[string][]string,
 	if len(found) == 0 {
 		return meant, nil
 	}
-	err := st.send(func(batch *pgx.Batch) {
-		for a, ids := range found {
-			queueKeyLookup(batch, target, a, found.keys(a), "", func(key string, id uuid.UUID) { ids[key] = append(ids[key], id) })
-		}
-	})
+	err := st.send(func(batch *pgx.Batch) { found.queueNames(batch, target, "") })
 	if err != nil {
 		return nil, fmt.Errorf("look up related records: %w", err)
 	}

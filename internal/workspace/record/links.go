@@ -105,14 +105,10 @@ func (w *writer) lookUpRelated(drafts []*draft) (map[*Object]lookups, error) {
 	}
 	err := w.tx.Batch(func(batch *pgx.Batch) {
 		for target, wanted := range found {
-			for a, ids := range wanted {
-				if a == nil {
-					w.queueReferences(batch, target, ids)
-					continue
-				}
-				queueKeyLookup(batch, target, a, wanted.keys(a), fmt.Sprintf("LIMIT %d", shownCandidates),
-					func(key string, id uuid.UUID) { ids[key] = append(ids[key], id) })
+			if ids := wanted[nil]; ids != nil {
+				w.queueReferences(batch, target, ids)
 			}
+			wanted.queueNames(batch, target, fmt.Sprintf("LIMIT %d", shownCandidates))
 		}
 	})
 	if err != nil {
@@ -139,8 +135,13 @@ func (l lookups) want(target *Object, name string) {
 	}
 }
 
-func (l lookups) keys(a *Attribute) []string {
-	return slices.AppendSeq([]string{}, maps.Keys(l[a]))
+// queueNames finds the records under every wanted key but the references. limit is a LIMIT clause for each key, or empty.
+func (l lookups) queueNames(batch *pgx.Batch, target *Object, limit string) {
+	for a, ids := range l {
+		if a != nil {
+			queueKeyLookup(batch, target, a, slices.Collect(maps.Keys(ids)), limit, func(key string, id uuid.UUID) { ids[key] = append(ids[key], id) })
+		}
+	}
 }
 
 // queueReferences also finds records in the trash, because a record may keep a link that it has.

@@ -109,11 +109,11 @@ func (s *Service) query(ctx context.Context, p access.Principal, q Query) (Page,
 		return Page{}, err
 	}
 	countArgs := slices.Clone(st.args)
-	sql, err := st.pageOf(q, where)
+	page := Page{Object: st.object, listing: st.pageListing(q)}
+	sql, err := st.pageOf(q, page.listing, where)
 	if err != nil {
 		return Page{}, err
 	}
-	page := Page{Object: st.object, listing: st.pageListing(q)}
 	err = st.send(func(batch *pgx.Batch) {
 		db.QueueAdHoc(batch, sql, st.args...).Query(func(rows pgx.Rows) error {
 			for rows.Next() {
@@ -144,12 +144,12 @@ func (s *Service) query(ctx context.Context, p access.Principal, q Query) (Page,
 // pageOf returns the query for a page and one record more. Records with a value for the
 // first key are read first, and those with none only if the page still has room: an index gives
 // each part in order, in either direction, but cannot put the empty ones last when it is read backwards.
-func (st *statement) pageOf(q Query, where string) (string, error) {
+func (st *statement) pageOf(q Query, listing pageListing, where string) (string, error) {
 	keys, err := st.order(q.Sorts)
 	if err != nil {
 		return "", err
 	}
-	place, err := cursor.Decode[[]*string](st.pageListing(q), q.Cursor)
+	place, err := cursor.Decode[[]*string](listing, q.Cursor)
 	if err != nil {
 		return "", err
 	}
