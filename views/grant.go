@@ -101,8 +101,8 @@ func grantGrid(tools []tool.Tool, limits credential.Limits) (columns []string, r
 			scope := access.Scope(cell.Value)
 			row.Cells[j].Disabled = !slices.Contains(limits.Scopes, scope)
 			row.Switch.Value, row.Switch.Disabled = string(toolsetOf(scope)), row.Switch.Disabled && row.Cells[j].Disabled
-			if scope.IsPersonal() {
-				row.Hint = "Personal"
+			if scope.IsPersonal() && !limits.Own {
+				row.Hint = "Only its member can grant this"
 			}
 		}
 	}

@@ -32,6 +32,14 @@ func groupScopes(keep func(access.Toolset, access.Scope) bool) []scopeGroup {
 	return groups
 }
 
+// toolsetHints explain the labels that could be taken for one another, or for Google's products.
+var toolsetHints = map[access.Toolset]string{
+	access.CalendarTools: "Kept in Postern",
+	access.DriveTools:    "Files on records",
+	access.MailTools:     "Gmail: only search, read and draft",
+	access.GmailTools:    "Triage, drafts and sending",
+}
+
 // scopeGrid has a box for each scope that opens at least one of tools.
 func scopeGrid(tools []tool.Tool) (columns []string, rows []GridRow) {
 	served := func(scope access.Scope) bool {
@@ -45,7 +53,7 @@ func scopeGrid(tools []tool.Tool) (columns []string, rows []GridRow) {
 	for _, group := range groupScopes(func(toolset access.Toolset, scope access.Scope) bool {
 		return served(scope) && slices.ContainsFunc(tools, func(t tool.Tool) bool { return t.Toolset == toolset })
 	}) {
-		row := GridRow{Label: inWords(group.labels), Cells: make([]GridCell, len(columns))}
+		row := GridRow{Label: inWords(group.labels), Hint: toolsetHints[toolsetOf(group.scopes[0])], Cells: make([]GridCell, len(columns))}
 		for _, scope := range group.scopes {
 			row.Cells[slices.Index(columns, capitalised(verbOf(scope)))] = GridCell{Name: "scopes", Value: string(scope)}
 		}

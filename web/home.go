@@ -5,6 +5,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/postern-mcp/postern/internal/mail/mailbox"
+	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/mcp"
 	"github.com/postern-mcp/postern/views"
@@ -24,6 +26,20 @@ func (h *Handler) home(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	overview := views.Overview{Objects: visitOf(c).objects, Counts: counts, HasKey: len(keys) > 0, Apps: apps, Endpoint: h.link(mcp.Path)}
+	own, err := h.Profiles.Get(ctx, p)
+	if err != nil {
+		return err
+	}
+	overview := views.Overview{
+		Objects: visitOf(c).objects, Counts: counts, HasKey: len(keys) > 0, Apps: apps, Endpoint: h.link(mcp.Path),
+		HasZone: own.Chosen, OffersMail: h.Mailboxes.Configured() && mailbox.Require(p, access.GmailRead) == nil,
+	}
+	if overview.OffersMail {
+		linked, err := h.Mailboxes.Accounts(ctx, p)
+		if err != nil {
+			return err
+		}
+		overview.HasMailbox = len(linked) > 0
+	}
 	return h.render(c, http.StatusOK, views.Home(overview))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/postern-mcp/postern/internal/suite/profile"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/server/servertest"
@@ -75,20 +76,25 @@ func TestSidebarFollowsRightsFromTheNextRequest(t *testing.T) {
 	page := b.Get("/")
 	expectTexts(t, page, "#sidebar nav a", "Home", "Memory", "History", "Deals", "Connected apps", "API keys", "Activity")
 	expectTexts(t, page, "#workspace-menu a", "acme")
-	expectTexts(t, page, ".steps h3", "Create an API key")
+	expectTexts(t, page, ".steps h3", "Set your time zone", "Create an API key")
 }
 
 func TestHomeCountsRecordsAndSteps(t *testing.T) {
 	t.Parallel()
-	s := servertest.Start(t)
+	g := servertest.StartGmail(t)
+	s := g.Server
 	owner := s.Workspace("acme")
 	b := browserOf(t, s, owner)
-	expectTexts(t, b.Get("/").Expect(http.StatusOK, s.MCPURL()), ".steps h3", "Bring in your records", "Create an API key")
+	expectTexts(t, b.Get("/").Expect(http.StatusOK, s.MCPURL()), ".steps h3", "Bring in your records", "Set your time zone", "Link your Gmail", "Create an API key")
 
 	addRecords(t, s, owner.Principal, "companies", `{"name":"Initech"}`, `{"name":"Hooli"}`)
 	s.Key(owner)
+	g.Link(owner, "owner@acme.example")
+	if err := s.Profiles.Set(t.Context(), owner.Principal, profile.Settings{TimeZone: "Europe/Oslo", Start: "09:00", End: "17:00"}); err != nil {
+		t.Fatal(err)
+	}
 	page := b.Get("/")
 	expectTexts(t, page, ".tile", "Contacts 0", "Companies 2", "Deals 0")
-	expectTexts(t, page, ".steps h3", "Bring in your records Done", "Create an API key Done")
+	expectTexts(t, page, ".steps h3", "Bring in your records Done", "Set your time zone Done", "Link your Gmail Done", "Create an API key Done")
 	expectTexts(t, page, "main .card:first-of-type #endpoint pre", s.MCPURL())
 }
