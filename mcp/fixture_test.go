@@ -36,7 +36,7 @@ var eras = []string{mcptest.Modern, mcptest.Legacy, "2025-06-18", mcptest.Oldest
 // fixture is an endpoint with tools that misbehave on request, and a real audit
 // log. A token is the scopes that it holds, joined by commas.
 type fixture struct {
-	t           *testing.T
+	t           testing.TB
 	endpoint    *mcp.Endpoint
 	url         string
 	databaseURL string
@@ -49,7 +49,7 @@ const (
 	everyone = "mcp:read,mcp:write,tasks:read,drive:write"
 )
 
-func setup(t *testing.T, changes ...func(*mcp.Config)) *fixture {
+func setup(t testing.TB, changes ...func(*mcp.Config)) *fixture {
 	t.Helper()
 	f := &fixture{t: t, databaseURL: dbtest.URL(t), logPath: filepath.Join(t.TempDir(), "log")}
 	f.db = dbtest.Open(t, f.databaseURL)
@@ -82,7 +82,7 @@ func setup(t *testing.T, changes ...func(*mcp.Config)) *fixture {
 	return f
 }
 
-func check(t *testing.T, err error) {
+func check(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

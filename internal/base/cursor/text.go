@@ -7,7 +7,7 @@ func Head(text string, limit int) string {
 	size := len(`""`)
 	for i, r := range text {
 		switch {
-		case r == '"' || r == '\\' || r == '\n' || r == '\r' || r == '\t':
+		case r == '"' || r == '\\' || r == '\n' || r == '\r' || r == '\t' || r == '\b' || r == '\f':
 			size += len(`\n`)
 		case r < ' ':
 			size += len(`\u0000`)

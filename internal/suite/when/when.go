@@ -98,7 +98,12 @@ func firstReading(text string, layouts []string) (read time.Time, layout string)
 }
 
 // Format returns t in ISO 8601 as clocks in zone show it, with their offset.
-func Format(t time.Time, zone *time.Location) string { return t.In(zone).Format(time.RFC3339) }
+func Format(t time.Time, zone *time.Location) string {
+	if _, offset := t.In(zone).Zone(); offset%60 != 0 { // an old local mean time, whose seconds ISO 8601 cannot write
+		zone = time.UTC
+	}
+	return t.In(zone).Format(time.RFC3339)
+}
 
 // Wall returns what clocks in t's zone show at t, as a time in UTC, where every day has 24 hours.
 func Wall(t time.Time) time.Time {

@@ -49,12 +49,12 @@ var things = record.Object{Name: "things", Attributes: []*record.Attribute{
 type fixture struct {
 	*tenanttest.Fixture
 
-	t       *testing.T
+	t       testing.TB
 	records *record.Service
 	owner   access.Principal
 }
 
-func setup(t *testing.T) *fixture {
+func setup(t testing.TB) *fixture {
 	t.Helper()
 	database := dbtest.New(t)
 	f := &fixture{Fixture: tenanttest.New(t, database, record.Furnish), t: t, records: record.New(database)}
