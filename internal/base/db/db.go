@@ -24,6 +24,8 @@ import (
 	"gorm.io/driver/postgres"
 	"gorm.io/gorm"
 	"gorm.io/gorm/logger"
+
+	"github.com/postern-mcp/postern/internal/base/share"
 )
 
 const (
@@ -42,7 +44,7 @@ type DB struct {
 	sql    *sql.DB
 	orm    *gorm.DB
 	queue  *river.Client[*sql.Tx]
-	shares *shares
+	shares *share.Shares
 	// direct is for LISTEN. It is pool, unless that is behind a pooler.
 	direct *pgxpool.Pool
 	// listenerName is what Postgres shows for the connections that LISTEN.
@@ -73,7 +75,8 @@ func open(ctx context.Context, url string, mode pgx.QueryExecMode) (*DB, error) 
 	if !strings.Contains(url, "default_query_exec_mode") {
 		config.ConnConfig.DefaultQueryExecMode = mode
 	}
-	d := &DB{shares: newShares(int(config.MaxConns))}
+	// A quarter of the pool is out of any one workspace's reach, so that its slow queries hold up only itself.
+	d := &DB{shares: share.New(int(config.MaxConns - config.MaxConns/4))}
 	config.ConnConfig.OnPgError = d.staysOpen
 	config.ShouldPing = d.mayBeDead
 	if d.pool, err = pgxpool.NewWithConfig(ctx, config); err != nil {
@@ -152,12 +155,12 @@ func (d *DB) Drivers() (*sql.DB, *pgxpool.Pool) { return d.sql, d.pool }
 // Tenant runs fn in a transaction that sees and writes one workspace only.
 // It commits if fn returns nil.
 func (d *DB) Tenant(ctx context.Context, workspace uuid.UUID, fn func(*Tx) error) error {
-	return d.shares.within(ctx, workspace, func() error { return d.transact(ctx, nil, inWorkspace(workspace, fn)) })
+	return d.shares.Within(ctx, workspace, func() error { return d.transact(ctx, nil, inWorkspace(workspace, fn)) })
 }
 
 // TenantSnapshot is Tenant for long reads: every statement sees the same moment.
 func (d *DB) TenantSnapshot(ctx context.Context, workspace uuid.UUID, fn func(*Tx) error) error {
-	return d.shares.within(ctx, workspace, func() error {
+	return d.shares.Within(ctx, workspace, func() error {
 		return d.transact(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead}, inWorkspace(workspace, fn))
 	})
 }
@@ -171,7 +174,7 @@ func (d *DB) TenantBatch(ctx context.Context, workspace uuid.UUID, queue func(*p
 	batch := &pgx.Batch{}
 	batch.Queue(enterTenant, workspace.String())
 	queue(batch)
-	return d.shares.within(ctx, workspace, func() error { return asRefusal(d.pool.SendBatch(ctx, batch).Close()) })
+	return d.shares.Within(ctx, workspace, func() error { return asRefusal(d.pool.SendBatch(ctx, batch).Close()) })
 }
 
 // Unscoped runs fn in a transaction that row-level security does not bind.
