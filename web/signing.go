@@ -30,6 +30,7 @@ func (h *Handler) signingRoutes(g *echo.Group) {
 	g.GET("/signatures/:id", withID(h.signingPage))
 	g.POST("/signatures/:id", withID(h.sign))
 	g.POST("/signatures/:id/decline", withID(h.declineToSign))
+	g.POST("/signatures/:id/hand-over", withID(h.handOverSigned))
 	g.POST("/signatures/:id/delete", withID(h.deleteSigned))
 	g.GET("/signatures/:id/file", withID(h.downloadSigned))
 	g.GET("/signatures/:id/pages/:shown/:page", withID(h.pagePicture))
@@ -78,9 +79,15 @@ func (h *Handler) sign(c echo.Context, id uuid.UUID) error {
 	form := c.Request().PostForm
 	err := h.PDFs.Sign(c.Request().Context(), principal(c), id, pdf.Signing{
 		Shown: form.Get("shown"), Name: form.Get(pdf.FieldName), Consents: form.Get(pdf.FieldConsent) == "yes", Values: form,
-		Email: user(c).Email, Address: clientAddress(c).String(), Browser: c.Request().UserAgent(),
+		HandsOver: form.Get("hand_over") == "yes",
+		Email:     user(c).Email, Address: clientAddress(c).String(), Browser: c.Request().UserAgent(),
 	})
-	return h.decidedSigning(c, id, err, workspacePath(c, "signatures", id.String()), "Signed. Your assistant can deliver it now.")
+	return h.decidedSigning(c, id, err, workspacePath(c, "signatures", id.String()), "Signed and sealed.")
+}
+
+func (h *Handler) handOverSigned(c echo.Context, id uuid.UUID) error {
+	err := h.PDFs.HandOver(c.Request().Context(), principal(c), id)
+	return h.decidedSigning(c, id, err, workspacePath(c, "signatures", id.String()), "Your assistant can deliver it now.")
 }
 
 func (h *Handler) declineToSign(c echo.Context, id uuid.UUID) error {

@@ -64,6 +64,7 @@ func fillAndSignAForm(t *testing.T, report demoReport) {
 	c.AwaitText("#sign", "Signature record")
 	c.Until(`document.querySelector('.sheet img').naturalWidth > 0`)
 	c.Screenshot("signed")
+	c.Follow("form[action$=hand-over] button")
 	c.Open("/w/acme/signatures")
 	c.AwaitText("table", "Signed")
 	c.Screenshot("signatures")

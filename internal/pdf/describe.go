@@ -71,7 +71,9 @@ type Field struct {
 	ReadOnly  bool   `json:"read_only,omitzero"`
 	Multiline bool   `json:"multiline,omitzero"`
 	Editable  bool   `json:"editable,omitzero"`
-	Cut       string `json:"cut,omitzero"`
+	// Private says that a signer filled it, and that Value is left out.
+	Private bool   `json:"private,omitzero"`
+	Cut     string `json:"cut,omitzero"`
 }
 
 // Text is one that was added to a page.
@@ -109,9 +111,11 @@ func rounded(r acroform.Rect) []float64 {
 func valueOf(f acroform.Field) Field {
 	shown, text := Field{Name: f.Name, Type: f.Kind}, strings.Join(f.Value, "")
 	switch {
+	case f.Private:
+		shown.Value, shown.Private = "", true
 	case f.Kind == acroform.Checkbox || f.Kind == acroform.Signature:
 		shown.Value = f.Value != nil
-	case len(text) > longest:
+	case cursor.Size(f.Value) > longest:
 		shown.Value, shown.Cut = cursor.Head(text, longest), "This is only the start of the value."
 	case f.Multiple:
 		shown.Value = append([]string{}, f.Value...)
@@ -174,13 +178,18 @@ func (s *Service) describe(p access.Principal, of *session, sight pdfengine.Sigh
 	if at.Offset == 0 {
 		d.PageSizes, d.Warnings = sizesOf(of.Outline.Pages), of.warnings()
 	}
+	if at.Offset == 0 && at.Only && len(of.Outline.Pages) > len(at.Pages) {
+		d.Warnings = append(d.Warnings, "Only the fields on render_pages are listed. Leave it out for all.")
+	}
 	if of.Request != nil {
 		d.Signature = new(s.signature(p, of))
 	}
 	l := listing{skip: at.Offset, room: cursor.Budget}
 	l.room.spend(d)
 	for _, f := range of.Outline.Fields {
-		list(&l, &d.Fields, fieldOf(f))
+		if !at.Only || slices.Contains(at.Pages, f.Page) {
+			list(&l, &d.Fields, fieldOf(f))
+		}
 	}
 	for _, e := range of.Entries {
 		if e.TextID != "" {
@@ -194,7 +203,7 @@ func (s *Service) describe(p access.Principal, of *session, sight pdfengine.Sigh
 	}
 	if l.cut {
 		d.Warnings = append(d.Warnings, "There is more: pass next_cursor to pdf_open for the rest of fields and text_layout.")
-		d.NextCursor, err = cursor.Encode(cursorPurpose, place{d.DocID, at.Pages, at.Offset + l.taken})
+		d.NextCursor, err = cursor.Encode(cursorPurpose, place{d.DocID, at.Pages, at.Only, at.Offset + l.taken})
 	}
 	return d, err
 }
@@ -230,10 +239,13 @@ func (s *session) warnings() (warnings []string) {
 		{len(s.Outline.Fields) == 0 && t.NoText == "", "It has no fields. Write on it with add_text, at points taken from text_layout or the page's image."},
 		{t.XFA && !t.Signed, xfaRemoved},
 		{t.Scripts, "The form's scripts do not run here. Work out totals, and format dates and numbers, yourself."},
-		{t.Signed, "It came with a digital signature. Changes are appended, so that stays valid."},
+		{t.Signed, "It came with a digital signature. Changes are appended, so that stays valid for what was signed."},
 		{t.NoFilling != "", "Fields cannot be filled: " + t.NoFilling + "."},
 		{t.NoText != "", "add_text is refused: " + t.NoText + "."},
-		{s.hasSecrets(), "This shows the document as it was before signing, since its signer filled in fields that are not for you."},
+		{
+			slices.ContainsFunc(s.Outline.Fields, func(f acroform.Field) bool { return f.Private }),
+			"A signer filled the fields marked private. They are in the file, but left out here and from its images.",
+		},
 		{s.status == Open && s.Request != nil, s.lastRequest()},
 	} {
 		if w.holds {

@@ -54,7 +54,7 @@ func (s *Service) Edit(ctx context.Context, p access.Principal, docID string, op
 		if err := errors.Join(found.checkOpen(), checkPages(pages, len(found.Outline.Pages))); err != nil {
 			return Edited{}, err
 		}
-		first := len(found.appendix) == 0
+		first := len(found.Entries) == 0
 		b := batch{session: found, opOf: map[string]int{}, problems: map[int]string{}}
 		for i, op := range ops {
 			if err := b.take(i, op); err != nil {
@@ -201,7 +201,7 @@ func (s *Service) redraw(ctx context.Context, b *batch, ops []Op, view pdfengine
 	for _, e := range b.Entries {
 		edit.Changes = append(edit.Changes, e.Change)
 	}
-	done, sight, err := s.engine.Edit(ctx, original, edit, view)
+	done, sight, err := s.engine.Edit(b.turn(ctx), original, edit, view)
 	if err != nil {
 		return sight, refusalFor(err)
 	}

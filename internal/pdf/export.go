@@ -57,6 +57,9 @@ func (s *Service) Export(ctx context.Context, p access.Principal, docID string, 
 	if err != nil {
 		return Exported{}, err
 	}
+	if err := s.checkWithheld(p, found); err != nil {
+		return Exported{}, err
+	}
 	result := Exported{Handle: found.handle(), Size: int(found.originalSize) + len(found.appendix) + len(found.sealed)}
 	if result.Filename, err = pdfName(cmp.Or(to.Filename, found.filename)); err != nil {
 		return Exported{}, err
@@ -80,6 +83,14 @@ func (s *Service) Export(ctx context.Context, p access.Principal, docID string, 
 		return Exported{}, err
 	}
 	return result, s.db.TenantBatch(ctx, found.workspace, func(batch *pgx.Batch) { batch.Queue(markExported, found.id, found.revision) })
+}
+
+func (s *Service) checkWithheld(p access.Principal, found *session) error {
+	if p.Credential == nil || !found.withheld() {
+		return nil
+	}
+	return fault.New(fault.AccessDenied, "The member has kept the signed file back, since it holds their signer_fields.").
+		Then("give them %s, where they can download it or let you deliver it", s.linkTo(p.Workspace, found.id))
 }
 
 const markExported = `UPDATE pdf_sessions SET spare = true, used_at = now() WHERE id = $1 AND revision = $2`
@@ -118,11 +129,11 @@ func (s *Service) redeem(ctx context.Context, p access.Principal, key string) (d
 	var err error
 	if p.Credential != nil {
 		found, err = s.own(ctx, p, docID)
-	} else {
-		found, err = s.read(ctx, p.Workspace.ID, uuid.MustParse(docID)) // the link is sealed
-	}
-	if err == nil && p.Credential == nil {
+	} else if found, err = s.read(ctx, p.Workspace.ID, uuid.MustParse(docID)); err == nil { // the link is sealed
 		err = s.checkSource(ctx, p, found)
+	}
+	if err == nil {
+		err = s.checkWithheld(p, found) // the link may be older than the signature
 	}
 	if err != nil {
 		return document.Outside{}, err

@@ -41,6 +41,8 @@ func TestPDFs(t *testing.T) {
 		"sign":      onlyThePersonSigns,
 		"decline":   unlocksWhenDeclinedOrLapsed,
 		"race":      signsWhatWasShown,
+		"private":   keepsTheSignersFieldsFromTheAssistant,
+		"settled":   signingRedrawsNothing,
 		"placement": refusesABadRequest,
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -38,9 +38,11 @@ type Opening struct {
 
 // place is where a listing goes on: so many items into the fields, the added texts and then the printed text of Pages.
 type place struct {
-	DocID  string `json:"d"`
-	Pages  []int  `json:"p"`
-	Offset int    `json:"o"`
+	DocID string `json:"d"`
+	Pages []int  `json:"p"`
+	// Only says that the fields are just those on Pages, since a second look is at a page.
+	Only   bool `json:"f,omitzero"`
+	Offset int  `json:"o"`
 }
 
 const cursorPurpose = "pdf"
@@ -65,6 +67,7 @@ func (s *Service) Open(ctx context.Context, p access.Principal, ask Opening) (De
 	if err = cmp.Or(requireTools(p), err); err != nil {
 		return Description{}, err
 	}
+	only := ask.DocID != "" && len(ask.Pages) > 0
 	if ask.Cursor == "" && ask.Pages == nil {
 		ask.Pages = []int{1}
 	}
@@ -73,7 +76,7 @@ func (s *Service) Open(ctx context.Context, p access.Principal, ask Opening) (De
 	}
 	view := viewOf(ask.Pages)
 	if ask.Cursor == "" {
-		at = place{DocID: ask.DocID, Pages: view.Draw}
+		at = place{DocID: ask.DocID, Pages: view.Draw, Only: only}
 	}
 	view.Read = at.Pages
 
@@ -95,20 +98,15 @@ func (s *Service) Open(ctx context.Context, p access.Principal, ask Opening) (De
 	return s.describe(p, found, sight, at)
 }
 
-// look shows a signed file as it was before, if its signer filled in something that is not for the assistant.
 func (s *Service) look(ctx context.Context, at *session, view pdfengine.View) (pdfengine.Sight, error) {
 	if err := checkPages(view.Draw, len(at.Outline.Pages)); err != nil || len(view.Draw)+len(view.Read) == 0 {
 		return pdfengine.Sight{}, err
 	}
-	sealed := at.sealed
-	if at.hasSecrets() {
-		sealed = nil
-	}
-	file, err := s.content(ctx, at, at.appendix, sealed)
+	file, err := s.content(ctx, at, at.appendix, at.sealed)
 	if err != nil {
 		return pdfengine.Sight{}, err
 	}
-	sight, err := s.engine.Look(ctx, file, view)
+	sight, err := s.engine.Look(at.turn(ctx), file, view)
 	return sight, refusalFor(err)
 }
 
@@ -127,7 +125,7 @@ func (s *Service) start(ctx context.Context, p access.Principal, source document
 	} else if len(file) > blob.MaxSize {
 		return nil, sight, blob.ErrTooLarge
 	}
-	found, sight, err := s.engine.Inspect(ctx, file, view)
+	found, sight, err := s.engine.Inspect(made.turn(ctx), file, view)
 	if err != nil {
 		return nil, sight, refusalFor(err)
 	}

@@ -106,6 +106,12 @@ func pagesALongForm(f fixture) {
 	f.same("the text", d.TextLayout[0].Text, "The end")
 	f.same("what is stored", f.stored(), "1 sessions, 1 files")
 	f.contains(f.set(d.DocID, "f1_007[0]", "short").OK(), want[7])
+
+	field := func(name string) pdftest.Page {
+		return pdftest.Page{Annotations: []string{pdftest.Widget(name, 72, 700, 99, 16, "/FT /Tx")}}
+	}
+	second := f.describe(`"doc_id":%q,"render_pages":[2]`, f.open(pdftest.File{Pages: []pdftest.Page{field("a"), field("b")}}.Bytes()))
+	f.same("a second look at one page", []any{second.FieldCount, len(second.Fields), second.Fields[0].Name}, "[2 1 b]")
 }
 
 func refusesBadFiles(f fixture) {

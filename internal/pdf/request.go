@@ -52,6 +52,8 @@ type request struct {
 	// Declined says that it was, and Reason why, in the member's words.
 	Declined bool
 	Reason   string
+	// HandedOver says that the signer lets the credential have the file, with what they put in Fields.
+	HandedOver bool
 }
 
 // Requested is the answer to a request.
@@ -66,10 +68,12 @@ type Requested struct {
 
 // Signature is a request as it stands.
 type Signature struct {
-	URL       string     `json:"signing_url"`
-	ExpiresAt time.Time  `json:"expires_at,omitzero"`
-	Declined  bool       `json:"declined,omitzero"`
-	Stamp     StampPlace `json:"stamp"`
+	URL       string    `json:"signing_url"`
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	Declined  bool      `json:"declined,omitzero"`
+	// Withheld says that it is signed, and that the member has not let the credential have the file.
+	Withheld bool       `json:"withheld,omitzero"`
+	Stamp    StampPlace `json:"stamp"`
 }
 
 // StampPlace is where a stamp goes, and the size of that page.
@@ -82,13 +86,17 @@ type StampPlace struct {
 func (s *Service) signature(p access.Principal, of *session) Signature {
 	at := of.Request.Spot
 	state := Signature{URL: s.linkTo(p.Workspace, of.id), Declined: of.Request.Declined, Stamp: StampPlace{sizeOf(at.Page, of.Outline.Pages[at.Page-1]), rounded(at.Rect)}}
+	state.Withheld = of.withheld()
 	if of.status == Awaiting {
 		state.ExpiresAt = of.lapsesAt.UTC().Truncate(time.Second)
 	}
 	return state
 }
 
-func (s *session) hasSecrets() bool { return s.status == Signed && len(s.Request.Fields) > 0 }
+// withheld reports whether the file is its signer's alone. Whoever can move it can read its bytes, and so their fields.
+func (s *session) withheld() bool {
+	return s.status == Signed && len(s.Request.Fields) > 0 && !s.Request.HandedOver
+}
 
 // lastRequest says how the request of an open session ended.
 func (s *session) lastRequest() string {
@@ -130,14 +138,22 @@ func (s *Service) requested(p access.Principal, of *session) Requested {
 		r.Note = of.lastRequest() + " The document can be edited. Calling again asks anew."
 		return r
 	case Awaiting:
-		r.Note = "Give the member signing_url. Only they can sign, there. Call again to learn the outcome."
+		r.Note = "Give the member signing_url. Only they can sign, there. Call again to learn the outcome. That does not change the request."
 	case Signed:
 		r.Note = "The member has signed. Deliver it with pdf_export."
+		if of.withheld() {
+			r.Note = "The member has signed, and kept the file back since it holds their signer_fields. At signing_url they can download it, or let you deliver it."
+		}
 	}
 	if s.seal.SelfSigned() {
 		r.Warnings = []string{"This server's seal is self-signed. It shows any later change, but viewers will say that its issuer is unknown."}
 	}
 	return r
+}
+
+// given reports whether there is a placement, since some clients send every optional argument as zeros.
+func (at *Placement) given() bool {
+	return at != nil && (at.Field != "" || at.Page != 0 || at.X != nil && *at.X != 0 || at.Y != nil && *at.Y != 0)
 }
 
 func (s *session) place(at Placement) (acroform.Place, error) {
@@ -161,7 +177,7 @@ func (s *session) resolve(ask Asking) (r *request, err error) {
 		return nil, errArgument("placement", err)
 	}
 	taken := []string{r.Stamp.Field}
-	if ask.DateAt != nil && (ask.DateAt.Field != "" || ask.DateAt.Page != 0) {
+	if ask.DateAt.given() {
 		date, err := s.place(*ask.DateAt)
 		if f, _ := s.field(date.Field); err == nil && date.Field != "" && (f.Kind != acroform.Text || date.Field == r.Stamp.Field) {
 			err = errors.New("it must be a text field of its own")
@@ -186,13 +202,17 @@ func (s *session) resolve(ask Asking) (r *request, err error) {
 
 // edit returns what signing does. Its changes are the signer's fields, and then the date.
 func (r *request) edit(values [][]string, stamp acroform.Stamp) pdfengine.Edit {
-	stamp.Place = r.Stamp
+	stamp.Place, stamp.Private = r.Stamp, r.Fields
 	edit := pdfengine.Edit{Stamp: &stamp}
 	for i, name := range r.Fields {
-		edit.Changes = append(edit.Changes, acroform.Change{Place: acroform.Place{Field: name}, Value: values[i]})
+		edit.Changes = append(edit.Changes, acroform.Change{Place: acroform.Place{Field: name}, Value: values[i], Size: acroform.Shrink})
 	}
 	if r.Date != nil {
-		edit.Changes = append(edit.Changes, acroform.Change{Place: *r.Date, Value: []string{stamp.Time.Format(r.DateLayout)}})
+		date := acroform.Change{Place: *r.Date, Value: []string{stamp.Time.Format(r.DateLayout)}}
+		if date.Field != "" {
+			date.Size = acroform.Shrink
+		}
+		edit.Changes = append(edit.Changes, date)
 	}
 	return edit
 }
@@ -207,8 +227,16 @@ func (s *Service) prepare(ctx context.Context, of *session, ask Asking) (*reques
 	if err != nil {
 		return nil, err
 	}
+	if len(of.appendix) == 0 {
+		// A form with no edit is settled now, so that signing redraws nothing that the person has seen.
+		settled, _, err := s.engine.Edit(of.turn(ctx), file, pdfengine.Edit{}, pdfengine.View{})
+		if err != nil {
+			return nil, refusalFor(err)
+		}
+		of.appendix, file = settled.Update, append(file, settled.Update...)
+	}
 	edit := r.edit(make([][]string, len(r.Fields)), acroform.Stamp{Name: "Firstname Lastname", Time: time.Now(), Room: 1})
-	done, _, err := s.engine.Edit(ctx, file, edit, pdfengine.View{})
+	done, _, err := s.engine.Edit(of.turn(ctx), file, edit, pdfengine.View{})
 	if err != nil {
 		return nil, refusalFor(err)
 	}

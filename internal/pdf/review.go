@@ -92,6 +92,8 @@ type Review struct {
 	SelfSigned bool
 	// Evidence is set once it is signed.
 	Evidence *Evidence
+	// Withheld says that the assistant cannot deliver it until HandOver.
+	Withheld bool
 }
 
 // Evidence is the record of a signature.
@@ -141,7 +143,7 @@ func (s *Service) Review(ctx context.Context, p access.Principal, id uuid.UUID) 
 	request := found.Request
 	r.Shown, r.SHA256, r.Pages, r.Stamp, r.SelfSigned = found.shown(), request.SHA256, found.Outline.Pages, request.Spot, s.seal.SelfSigned()
 	if found.status == Signed {
-		r.Evidence = &Evidence{}
+		r.Evidence, r.Withheld = &Evidence{}, found.withheld()
 		return r, s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
 			return tx.Table("pdf_signatures").Take(r.Evidence, "session_id = ?", id).Error
 		})
@@ -181,7 +183,7 @@ func (s *Service) Picture(ctx context.Context, p access.Principal, id uuid.UUID,
 	if err != nil {
 		return nil, err
 	}
-	sight, err := s.engine.Look(ctx, file, pdfengine.View{Draw: []int{page}, DPI: 170, MaxSide: 2400})
+	sight, err := s.engine.Look(found.turn(ctx), file, pdfengine.View{Draw: []int{page}, DPI: 170, MaxSide: 2400, Private: true})
 	if err != nil {
 		return nil, refusalFor(err)
 	}
@@ -195,6 +197,16 @@ func (s *Service) Download(ctx context.Context, p access.Principal, id uuid.UUID
 		return document.Outside{}, err
 	}
 	return s.download(ctx, p, found, found.filename)
+}
+
+// HandOver lets the credential that asked for a signature have a file that holds the signer's fields.
+func (s *Service) HandOver(ctx context.Context, p access.Principal, id uuid.UUID) error {
+	found, _, err := s.offered(ctx, p, id)
+	if err != nil || !found.withheld() {
+		return err
+	}
+	found.Request.HandedOver = true
+	return s.save(ctx, p, found, "pdf.hand_over")
 }
 
 // Delete erases a document and the evidence of its signature. The audit log keeps the hashes.

@@ -72,7 +72,10 @@ var storedJSON = json.JoinOptions(jsontext.AllowInvalidUTF8(true), json.OmitZero
 
 func (s *session) ref() string { return "pdf:" + s.id.String() }
 
-var errNoSession = fault.New(fault.NotFound, "There is no such PDF session. One belongs to the credential that opened it, and lasts %d days from its last use.", idleDays).Then("pdf_open")
+// turn is the context for the engine's work on a session.
+func (s *session) turn(ctx context.Context) context.Context { return pdfengine.For(ctx, s.member) }
+
+var errNoSession = fault.New(fault.NotFound, "There is no such PDF session. One belongs to the credential that opened it, and lasts %d days from its last change.", idleDays).Then("pdf_open")
 
 const (
 	// waits holds for a session whose request stands.

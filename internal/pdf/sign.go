@@ -44,6 +44,8 @@ type Signing struct {
 	Shown    string
 	Name     string
 	Consents bool
+	// HandsOver does HandOver at once.
+	HandsOver bool
 	// Values are those of the signer's fields, by FieldInput.
 	Values map[string][]string
 	// Email, Address and Browser are of the signed-in session.
@@ -96,7 +98,7 @@ func (s *Service) Sign(ctx context.Context, p access.Principal, id uuid.UUID, ac
 		Name: act.Name, Time: now, Room: s.seal.Room(),
 		Reason: fmt.Sprintf("Signed by %s, signed in to Postern as %s. SHA-256 of the document shown: %s", act.Name, act.Email, found.Request.SHA256),
 	})
-	done, _, err := s.engine.Edit(ctx, file, edit, pdfengine.View{})
+	done, _, err := s.engine.Edit(found.turn(ctx), file, edit, pdfengine.View{})
 	if err != nil {
 		return refusalFor(err)
 	}
@@ -111,6 +113,7 @@ func (s *Service) Sign(ctx context.Context, p access.Principal, id uuid.UUID, ac
 	if err := s.seal.Close(file, done.Update, done.Gap); err != nil {
 		return err
 	}
+	found.Request.HandedOver = act.HandsOver
 	return s.record(ctx, p, found, done.Update, Evidence{
 		Name: act.Name, Email: act.Email, Consent: Consent, Address: act.Address, Browser: cursor.Shorten(strings.ToValidUTF8(act.Browser, ""), 300),
 		SignedAt: now, ShownSHA256: found.Request.SHA256, SignedSHA256: digest(file, done.Update),
@@ -156,6 +159,9 @@ func (s *Service) record(ctx context.Context, p access.Principal, signed *sessio
 		if f.Kind == acroform.Signature && f.Name == signed.Request.Stamp.Field {
 			signed.Outline.Fields[i].Value = []string{acroform.Ticked}
 		}
+		if slices.Contains(signed.Request.Fields, f.Name) {
+			signed.Outline.Fields[i].Value, signed.Outline.Fields[i].Private = nil, true
+		}
 	}
 	return s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
 		asker, err := credential.PrincipalOf(tx, signed.credential)
@@ -175,9 +181,10 @@ func (s *Service) record(ctx context.Context, p access.Principal, signed *sessio
 		if err != nil {
 			return err
 		}
-		return audit.Append(tx, p, audit.Change{
-			Action: "pdf.sign", Targets: []string{signed.ref()},
-			Details: slices.Concat(audit.Is("SHA-256 as shown", e.ShownSHA256), audit.Is("SHA-256 as signed", e.SignedSHA256)),
-		})
+		details := slices.Concat(audit.Is("SHA-256 as shown", e.ShownSHA256), audit.Is("SHA-256 as signed", e.SignedSHA256))
+		if signed.Request.HandedOver {
+			details = append(details, audit.Is("The assistant may deliver it", "yes")...)
+		}
+		return audit.Append(tx, p, audit.Change{Action: "pdf.sign", Targets: []string{signed.ref()}, Details: details})
 	})
 }

@@ -11,10 +11,12 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/pdfengine/pdftest"
 	"github.com/postern-mcp/postern/internal/base/pdfengine/popplertest"
 	"github.com/postern-mcp/postern/internal/pdf"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/event"
+	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/web/webtest"
 )
 
@@ -65,10 +67,10 @@ func onlyThePersonSigns(f fixture) {
 	f.same("the state so far", f.request(id, onTheLine).Status, pdf.Awaiting)
 
 	receiver, _ := f.s.Subscribe(f.owner, p.Credential.ID, event.PDFSigned)
-	record := page.Submit("Sign", webtest.Fields{"name": {"Łukasz Żak"}, "consent": {"yes"}, "field0": {"987654321"}, "field1": {"true"}})
+	receipt := page.Submit("Sign", webtest.Fields{"name": {"Łukasz Żak"}, "consent": {"yes"}, "field0": {"987654321"}, "field1": {"true"}, "hand_over": {"yes"}})
 	signed := f.download(id)
 	hashes := fmt.Sprintf("%x %x", sha256.Sum256(shown), sha256.Sum256(signed))
-	record.Expect(http.StatusOK, append(strings.Fields(hashes), "Łukasz Żak", f.owner.Email, "Self-signed")...)
+	receipt.Expect(http.StatusOK, append(strings.Fields(hashes), "Łukasz Żak", f.owner.Email, "Self-signed")...)
 	page.Submit("Sign", consenting).Expect(http.StatusConflict)
 	checked := popplertest.Of(f, signed).Sound()
 	f.same("the signatures", checked.Signatures(), "[whole]")
@@ -80,14 +82,55 @@ func onlyThePersonSigns(f fixture) {
 	f.same("the state", f.request(id, onTheLine).Status, pdf.Signed)
 	f.refused(f.set(id, "f1", "Other"), fault.Conflict, "signed")
 	f.same("what the assistant is told", f.values(id), "f1=Acme f9=true")
-	f.same("what it is shown is unsigned", bytes.Equal(f.call(`pdf_open {"doc_id":%q}`, id).Images()[0].Data, f.call(`pdf_open {"source":%s}`, source(shown)).Images()[0].Data), true)
 
 	again := f.open(signed)
+	f.refused(f.set(again, "f1", "Other"), fault.ValueInvalid, "an earlier signature locks it")
+	f.set(again, "f2", "Left blank for the next signer").OK()
 	f.sign(f.request(again, `"placement":{"page":1,"x":72,"y":200},"date_at":{"page":1,"x":300,"y":210}`))
 	f.same("a countersignature", popplertest.Of(f, f.download(again)).Sound().Signatures(), "[earlier whole]")
 
-	record.Submit("Delete for good", nil).Expect(http.StatusOK, "deleted")
+	receipt.Submit("Delete for good", nil).Expect(http.StatusOK, "deleted")
 	f.refused(f.set(id, "f1", "x"), fault.NotFound)
+}
+
+func keepsTheSignersFieldsFromTheAssistant(f fixture) {
+	const secret = "Larkspur 987654321, which is a good deal longer than the box can hold at the size that the form asks for"
+	var made record.Written
+	f.call(`write {"action":"create","object":"companies","items":[{"data":{"name":"Harborlight"}}]}`).Into(&made)
+	onRecord, b := fmt.Sprintf(`{"type":"record","ref":%q}`, made.Records[0].ID), f.browser(f.owner)
+
+	id := f.open(registration)
+	f.set(id, "f1", "Acme").OK()
+	early := f.export(id, `{"type":"download"}`).URL
+	asked := f.request(id, onTheLine+`,"signer_fields":["f2","f8"]`)
+	kept := b.Get(asked.URL).Submit("Sign", webtest.Fields{"name": {"Ida"}, "consent": {"yes"}, "field0": {secret}, "field1": {"true"}}).
+		Expect(http.StatusOK, "Only you have this file")
+	f.contains(f.request(id, onTheLine).Note, "kept the file back")
+	for _, destination := range []string{`{"type":"download"}`, onRecord, `{"type":"gmail_draft","draft_id":"r1"}`} {
+		f.contains(fmt.Sprint(f.call(`pdf_export {"doc_id":%q,"destination":%s}`, id, destination).Refusal()), "kept the signed file back", asked.URL)
+	}
+	f.same("a link from before the signature", f.fetch(early).Status, http.StatusForbidden)
+	f.contains(popplertest.Of(f, []byte(b.Get(asked.URL+"/file").Body)).Page(1).Text(), secret)
+
+	kept.Submit("Let the assistant deliver it", nil).Expect(http.StatusOK, "can deliver it now")
+	filed := f.export(id, onRecord)
+	for _, look := range []string{fmt.Sprintf(`"doc_id":%q`, id), fmt.Sprintf(`"source":{"file":%q}`, filed.File)} {
+		r := f.call(`pdf_open {%s}`, look)
+		f.contains(r.OK(), `"value":"Acme"`, `"private":true`, "A signer filled")
+		f.same("the text is told", strings.Contains(r.OK(), "Larkspur"), false)
+		f.same("the tick is told", strings.Contains(r.OK(), `"checkbox","value":true`), false)
+	}
+}
+
+// The form asks viewers to draw its fields anew, so signing would do that if nothing had before.
+func signingRedrawsNothing(f fixture) {
+	id := f.open(pdftest.File{Form: "/NeedAppearances true", Pages: []pdftest.Page{{Annotations: []string{pdftest.Widget("price", 72, 700, 99, 16, "/FT /Tx /V (900)")}}}}.Bytes())
+	asked := f.request(id, `"placement":{"page":1,"x":72,"y":72}`)
+	shown := f.download(id)
+	f.sign(asked)
+	added, _ := bytes.CutPrefix(f.download(id), shown)
+	field := fmt.Appendf(nil, "/T <%x>", "price")
+	f.same("the field is written before it is shown, and after", []bool{bytes.Contains(shown, field), bytes.Contains(added, field)}, "[true false]")
 }
 
 func unlocksWhenDeclinedOrLapsed(f fixture) {
@@ -133,6 +176,7 @@ func refusesABadRequest(f fixture) {
 		`"placement":{"field_name":"f8"}`:                "placement: it is a checkbox",
 		onTheLine + `,"date_at":{"field_name":"f7"}`:     "date_at: it takes at most 9 characters",
 		onTheLine + `,"signer_fields":["f1","nonesuch"]`: "signer_fields[1]: there is no such field",
+		onTheLine + `,"date_at":{"x":300,"y":210}`:       "date_at: it needs field_name, or else page",
 		onTheLine + `,"signer_fields":["f9"]`:            "twice",
 	} {
 		f.refused(f.call(`pdf_request_signature {"doc_id":%q,%s}`, id, arguments), fault.ValueInvalid, says)

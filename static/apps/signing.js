@@ -7,10 +7,14 @@ const explanations = {
   ended: 'The request was declined or has lapsed, and nothing was signed. The assistant can ask again.',
 };
 
+const withheld = 'The document is stamped and sealed, and only you have the file. Download it from the record, or let the assistant deliver it there.';
+
 let shown; // { doc_id, filename, status, signature }
 let drawn; // what the picture is of
 let lastAsked = 0;
 let watchUntil = 0;
+
+const explain = (request) => (request.signature?.withheld ? withheld : explanations[stateOf(request)]);
 
 function stateOf({ status, signature }) {
   if (status === 'open') return signature?.declined ? 'declined' : 'ended';
@@ -27,10 +31,10 @@ function paint() {
   fill($('#request'), {
     ...Object.fromEntries(Object.keys(explanations).map((name) => [name, name === state])),
     filename,
-    explanation: explanations[state],
+    explanation: explain(shown),
     sign: state === 'waiting' && openPage,
     record: state === 'signed' && (() => host.open(signature.signing_url)),
-    check: live && state === 'waiting' && refresh,
+    check: live && (state === 'waiting' || Boolean(signature?.withheld)) && refresh,
     lapses: state === 'waiting' && `The request lapses ${formatTime(signature.expires_at)}.`,
     sheet: Boolean(signature) && state !== 'ended' && state !== 'declined' && drawn === pictureFor(shown),
     stamp: state === 'waiting',
@@ -65,7 +69,7 @@ async function refresh() {
   if (state !== before && watchUntil && (state === 'signed' || state === 'declined')) {
     host.tell('outcome', `${state === 'signed' ? 'Signed' : 'Declined to sign'} the PDF ${shown.doc_id}.`);
   }
-  if (state !== before) announce(explanations[state]);
+  if (state !== before) announce(explain(shown));
 }
 
 async function openPage() {

@@ -28,7 +28,7 @@ func TestSigningShowsThePlaceAndTheOutcome(t *testing.T) {
 		var form pdf.Description
 		mcptest.New(t, s.MCPURL(), token).Call("pdf_open", fmt.Sprintf(`{"source":{"filename":%q,"data_base64":%q},"render_pages":[]}`,
 			filename, base64.StdEncoding.EncodeToString(pdftest.Registration("Northgate Freight")))).Into(&form)
-		h.Run("pdf_request_signature", fmt.Sprintf(`{"doc_id":%q,"placement":{"field_name":"f9"}}`, form.DocID))
+		h.Run("pdf_request_signature", fmt.Sprintf(`{"doc_id":%q,"placement":{"field_name":"f9"},"signer_fields":["f7"]}`, form.DocID))
 		h.AwaitText(".stamp", "Sign here")
 		return form.DocID
 	}
@@ -40,12 +40,13 @@ func TestSigningShowsThePlaceAndTheOutcome(t *testing.T) {
 	})()`)
 	h.Screenshot("signing-waiting")
 	h.Click("[data-slot=sign]")
-	person.Get(h.Opened()).Submit("Sign", webtest.Fields{"name": {"Maya Okafor"}, "consent": {"yes"}}).Expect(http.StatusOK)
+	record := person.Get(h.Opened()).Submit("Sign", webtest.Fields{"name": {"Maya Okafor"}, "consent": {"yes"}}).Expect(http.StatusOK)
 	h.Click("[data-slot=check]")
-	h.AwaitText("#request", "stamped and sealed")
+	h.AwaitText("#request", "only you have the file")
 	h.Told("Signed the PDF " + id)
+	record.Submit("Let the assistant deliver it", nil).Expect(http.StatusOK)
 	h.Reopen()
-	h.AwaitText("#request", "stamped and sealed")
+	h.AwaitText("#request", "The assistant can now attach it")
 	h.Screenshot("signing-signed")
 
 	const hostile = `<img src=x onerror=alert(1)> and a name that goes on and on and on and on and on and on and on and on.pdf`

@@ -8,7 +8,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/pdfengine/typeset"
 )
 
-// Edit is changes to a form, and perhaps a signature after them.
+// Edit is changes to a form, and perhaps a signature after them. Even an empty one settles the form.
 type Edit struct {
 	Changes []acroform.Change
 	Stamp   *acroform.Stamp
@@ -39,6 +39,7 @@ func (e Edit) apply(pdf []byte, fonts *typeset.Library) (done Edited, updated []
 	if err != nil {
 		return done, nil, err
 	}
+	form.Settle()
 	problems := map[int]string{}
 	for i, change := range e.Changes {
 		if err := form.Apply(change); err != nil {

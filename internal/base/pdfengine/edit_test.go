@@ -165,7 +165,7 @@ func TestWhatCannotShowIsRefused(t *testing.T) {
 		pdftest.Widget("short", 72, 660, 80, 16, "/FT /Tx /MaxLen 3"), pdftest.Widget("fixed", 72, 640, 80, 16, "/FT /Tx /Ff 1"),
 		pdftest.Widget("pin", 72, 620, 80, 16, "/FT /Tx /Ff 8192"), pdftest.Widget("box", 72, 600, 12, 12, "/FT /Btn"),
 		pdftest.Widget("menu", 72, 580, 80, 16, "/FT /Ch /Ff 131072 /Opt [(A) (B)]"), pdftest.Widget("sign", 72, 540, 80, 30, "/FT /Sig"),
-		"/Subtype /Widget /FT /Tx /T (unseen) /F 2",
+		"/Subtype /Widget /FT /Tx /T (unseen) /F 2", pdftest.Widget("slit", 72, 500, 80, 2, "/FT /Tx"),
 	)
 	for want, change := range map[string]acroform.Change{
 		"'王', '小', '雨' cannot be drawn": set("line", "王小雨"),
@@ -179,6 +179,7 @@ func TestWhatCannotShowIsRefused(t *testing.T) {
 		"read-only":                     set("fixed", "x"),
 		"password":                      set("pin", "1234"),
 		"hidden":                        set("unseen", "x"),
+		"too low":                       set("slit", "x"),
 		"true or false":                 set("box", "perhaps"),
 		`options: "A", "B"`:             set("menu", "C"),
 		"one value":                     set("menu", "A", "B"),

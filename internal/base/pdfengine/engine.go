@@ -83,7 +83,7 @@ func (e *engine) answer(req request) (response, error) {
 		err = ErrCorrupt
 	}
 	if err != nil {
-		res = response{Failure: failure(slices.Index(failures, err))}
+		res = failed(err)
 	}
 	// Kill drops the instance without running more of it, which after a crash would be unsound.
 	return res, errors.Join(instance.Kill(), syscall.Munmap(space), fonts.Close())
@@ -100,7 +100,13 @@ func run(instance pdfium.Pdfium, req request, fonts *typeset.Library) (res respo
 			return res, err
 		}
 	}
-	doc, err := open(instance, req.PDF)
+	visible := req.PDF
+	if !req.View.Private {
+		if visible, err = acroform.Veil(req.PDF); err != nil {
+			return res, err
+		}
+	}
+	doc, err := open(instance, visible)
 	switch {
 	case err != nil:
 	case req.Text != nil:

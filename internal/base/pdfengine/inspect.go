@@ -76,8 +76,28 @@ func (d document) inspect(pdf []byte, fonts *typeset.Library) (found Inspection,
 	case found.Outline.Signed && found.Repaired != nil:
 		return found, ErrSignedAndDamaged
 	}
-	found.Outline.Fields, err = form.Labelled(d.phrases)
+	if found.Outline.Fields, err = form.Labelled(d.phrases); err == nil && weight(found.Outline.Fields) > maxWeight {
+		err = ErrTooLarge
+	}
 	return found, err
+}
+
+// maxWeight bounds an outline, which the server stores and reads at every call. Fields can share a
+// list of options, so a small file can have a vast one. The IRS 1040's weighs 70 kB.
+const maxWeight = 8 << 20
+
+func weight(fields []acroform.Field) (size int) {
+	const perField, perItem = 200, 32
+	for _, f := range fields {
+		size += perField + len(f.Name) + len(f.Label)
+		for _, value := range f.Value {
+			size += perItem + len(value)
+		}
+		for _, option := range f.Options {
+			size += perItem + len(option.Value) + len(option.Label)
+		}
+	}
+	return size
 }
 
 func (d document) rewrite() ([]byte, error) {

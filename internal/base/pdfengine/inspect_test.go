@@ -111,6 +111,11 @@ func TestAFileThatCannotBeFilledSaysWhy(t *testing.T) {
 	t.Parallel()
 	whole := pdftest.Registration("Acme")
 	updated, signed := fill(t, whole, set("f1", "x")).pdf, sign(t, whole, acroform.Place{Field: "f9"})
+	var choices []string
+	for i := range 100 {
+		choices = append(choices, pdftest.Widget(fmt.Sprint(i), 72, 7*i, 99, 6, "/FT /Ch /TU (Pick) /Opt 4 0 R"))
+	}
+	loop := pdftest.File{Objects: []string{"<< /Type /Pages /Count 1 /Kids [4 0 R 4 0 R] >>"}, Pages: []pdftest.Page{{}}}.Bytes()
 	for name, tc := range map[string]struct {
 		pdf  []byte
 		want error
@@ -124,6 +129,10 @@ func TestAFileThatCannotBeFilledSaysWhy(t *testing.T) {
 		"dynamic XFA":        {hybrid("/NeedsRendering true"), ErrOnlyXFA},
 		"XFA with no fields": {pdftest.File{Form: "/XFA []", Pages: []pdftest.Page{{}}}.Bytes(), ErrOnlyXFA},
 		"too many pages":     {bytes.Replace(whole, []byte("/Count 1"), []byte("/Count 501"), 1), ErrTooManyPages},
+		"shared options": {pdftest.File{
+			Objects: []string{"[" + strings.Repeat("(a)", 3000) + "]"}, Pages: []pdftest.Page{{Annotations: choices}},
+		}.Bytes(), ErrTooLarge},
+		"pages in a loop":    {bytes.Replace(loop, []byte("/Kids [6 0 R"), []byte("/Kids [4 0 R"), 1), ErrCorrupt},
 		"signed and shifted": {append([]byte("junk\n"), signed...), ErrSignedAndDamaged},
 	} {
 		if _, _, err := shared.Inspect(t.Context(), tc.pdf, View{}); !errors.Is(err, tc.want) {

@@ -25,6 +25,8 @@ type View struct {
 	DPI, MaxSide float64
 	// Read is the pages to give the printed text of.
 	Read []int
+	// Private shows the fields that a signer filled in private, which are otherwise left out of all that is read or drawn.
+	Private bool
 }
 
 // Sight is what a View saw.

@@ -15,6 +15,10 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/postern-mcp/postern/internal/base/share"
 )
 
 // These errors are the file's fault, and a second try gives the same. Any other is worth retrying.
@@ -45,6 +49,7 @@ type Pool struct {
 	cacheDir string // for the compiled module; empty for none
 
 	slots    chan struct{}
+	shares   *share.Shares
 	lifetime context.Context // its end kills every child
 	end      context.CancelCauseFunc
 	running  sync.WaitGroup
@@ -56,6 +61,7 @@ type Pool struct {
 // New returns a pool that has started nothing yet. fonts are the absolute paths of files with glyphs that the built-in fonts lack.
 func New(fonts ...string) *Pool {
 	p := &Pool{fonts: fonts, deadline: 30 * time.Second, maxIdle: time.Minute, memory: 512 << 20, slots: make(chan struct{}, maxChildren)}
+	p.shares = share.New(maxChildren - 1)
 	p.lifetime, p.end = context.WithCancelCause(context.Background())
 	if dir, err := os.UserCacheDir(); err == nil {
 		p.cacheDir = filepath.Join(dir, "postern", "pdfengine")
@@ -71,8 +77,27 @@ func (p *Pool) Close() {
 	p.running.Wait()
 }
 
+type ownerKey struct{}
+
+// For returns a context whose requests count as owner's. One owner's files never hold every child.
+func For(ctx context.Context, owner uuid.UUID) context.Context {
+	return context.WithValue(ctx, ownerKey{}, owner)
+}
+
 // do has a child answer a request. It waits for its turn if all are busy.
-func (p *Pool) do(ctx context.Context, req request) (response, error) {
+func (p *Pool) do(ctx context.Context, req request) (res response, err error) {
+	owner, ok := ctx.Value(ownerKey{}).(uuid.UUID)
+	if !ok {
+		return p.ask(ctx, req)
+	}
+	err = p.shares.Within(ctx, owner, func() (err error) {
+		res, err = p.ask(ctx, req)
+		return err
+	})
+	return res, err
+}
+
+func (p *Pool) ask(ctx context.Context, req request) (response, error) {
 	select {
 	case p.slots <- struct{}{}:
 		defer func() { <-p.slots }()

@@ -2,7 +2,9 @@ package pdfengine
 
 import (
 	"bufio"
+	"bytes"
 	"context"
+	"encoding/gob"
 	"errors"
 	"fmt"
 	"os"
@@ -15,6 +17,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/google/uuid"
 
 	"github.com/postern-mcp/postern/internal/base/pdfengine/pdftest"
 )
@@ -118,6 +122,46 @@ func TestManyCallersGetTheirOwnAnswersFromFewChildren(t *testing.T) {
 	defer shared.mu.Unlock()
 	if len(shared.idle) > maxChildren {
 		t.Errorf("%d children", len(shared.idle))
+	}
+}
+
+func TestOneOwnersSlowFilesLeaveAChildForOthers(t *testing.T) {
+	t.Parallel()
+	p, slow := newPool(t), endless()
+	p.deadline = time.Hour
+	ctx, stop := context.WithCancel(For(t.Context(), uuid.New()))
+	var hogs sync.WaitGroup
+	for range 2 * maxChildren {
+		hogs.Go(func() { _, _ = p.Text(ctx, slow, 100) })
+	}
+	for len(p.slots) == 0 {
+		runtime.Gosched()
+	}
+	patient, cancel := context.WithTimeout(For(t.Context(), uuid.New()), 2*time.Minute)
+	defer cancel()
+	for range 2 { // the second comes after every slow one has asked
+		if _, err := p.Text(patient, pdftest.New("fine"), 100); err != nil {
+			t.Error(err)
+		}
+	}
+	stop()
+	hogs.Wait()
+}
+
+func TestAVastAnswerNeverReachesTheParent(t *testing.T) {
+	t.Parallel()
+	const limit = 10_000
+	var pipe bytes.Buffer
+	respond, responses := responder(&pipe, limit), gob.NewDecoder(&pipe)
+	for _, tc := range []struct {
+		size int
+		want error
+	}{{0, nil}, {limit, ErrTooLarge}, {limit / 2, nil}} {
+		var got response
+		err := respond(response{Inspection: Inspection{Repaired: make([]byte, tc.size)}})
+		if err = errors.Join(err, responses.Decode(&got)); err != nil || !errors.Is(got.Failure.err(), tc.want) {
+			t.Errorf("%d bytes: %v, %v", tc.size, err, got.Failure.err())
+		}
 	}
 }
 

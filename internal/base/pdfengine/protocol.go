@@ -1,10 +1,15 @@
 package pdfengine
 
+import "slices"
+
 // Parent and child speak gob over the child's standard input and output. The child says that it
 // is ready with an empty response, then answers each request with one response. It keeps nothing
 // between requests, so any child can take any of them.
 //
 // An operation is a field of request, a field of response and a step in run.
+
+// maxResponse bounds what a file can make the parent hold. It has room for a repaired file and four pictures of noise.
+const maxResponse = 64 << 20
 
 type request struct {
 	PDF    []byte
@@ -30,5 +35,7 @@ type response struct {
 type failure int
 
 var failures = []error{nil, ErrCorrupt, ErrEncrypted, ErrTooLarge, ErrTooManyPages, ErrOnlyXFA, ErrSignedAndDamaged}
+
+func failed(err error) response { return response{Failure: failure(slices.Index(failures, err))} }
 
 func (f failure) err() error { return failures[f] }

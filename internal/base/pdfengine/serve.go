@@ -1,8 +1,10 @@
 package pdfengine
 
 import (
+	"bytes"
 	"encoding/gob"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"syscall"
@@ -30,15 +32,33 @@ func serve(cacheDir string) error {
 	if err != nil {
 		return err
 	}
-	responses := gob.NewEncoder(os.Stdout)
+	respond := responder(os.Stdout, maxResponse)
 	var res response
 	for {
-		if err := responses.Encode(res); err != nil {
+		if err := respond(res); err != nil {
 			return err
 		}
 		if res, err = e.answer(<-requests); err != nil {
 			return err
 		}
+	}
+}
+
+// responder returns what writes a response, or ErrTooLarge in the place of one past limit.
+// The first carries gob's types, so it must be within that.
+func responder(to io.Writer, limit int) func(response) error {
+	var out bytes.Buffer
+	responses := gob.NewEncoder(&out)
+	return func(res response) error {
+		err := responses.Encode(res)
+		if out.Len() > limit {
+			out = bytes.Buffer{}
+			err = responses.Encode(failed(ErrTooLarge))
+		}
+		if err == nil {
+			_, err = out.WriteTo(to)
+		}
+		return err
 	}
 }
 

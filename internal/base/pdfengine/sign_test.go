@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"crypto/x509/pkix"
 	"encoding/pem"
+	"fmt"
 	"math/big"
 	"os"
 	"path/filepath"
@@ -89,6 +90,47 @@ func TestASealShowsAChangedByteAndSurvivesACountersignature(t *testing.T) {
 		t.Error("a seal is wrong about itself")
 	}
 	wantProblem(t, first, Edit{Stamp: &acroform.Stamp{Place: acroform.Place{Field: "f9"}, Name: "Ida"}}, "already filled or signed")
+}
+
+func TestPrivateFieldsAreLeftOutOfAllThatIsReadOrDrawn(t *testing.T) {
+	t.Parallel()
+	plain, when := pdftest.Registration("Acme"), time.Now()
+	for name, pdf := range map[string][]byte{"plain": plain, "encrypted": popplertest.Of(t, plain).Through("--encrypt", "", "owner", "256", "--")} {
+		signed := func(secret, tick string) []byte {
+			done, _, err := shared.Edit(t.Context(), pdf, Edit{
+				Changes: []acroform.Change{set("f1", "Public"), set("f2", secret), set("f8", tick)},
+				Stamp:   &acroform.Stamp{Place: acroform.Place{Field: "f9"}, Name: "Ida", Time: when, Private: []string{"f2", "f8"}, Room: 1},
+			}, View{})
+			if err != nil || len(done.Problems) > 0 {
+				t.Fatal(err, done.Problems)
+			}
+			return slices.Concat(pdf, done.Update)
+		}
+		seen := func(pdf []byte, private bool) string {
+			found, sight, err := shared.Inspect(t.Context(), pdf, View{Draw: []int{1}, Read: []int{1}, DPI: 50, MaxSide: 1000, Private: private})
+			if err != nil {
+				t.Fatal(err)
+			}
+			return fmt.Sprint(must(shared.Text(t.Context(), pdf, 10_000)), found, sight)
+		}
+		one, other := signed("Larkspur", "true"), signed("Marigold", "false")
+		if got := seen(one, false); got != seen(other, false) || !strings.Contains(got, "f1: Public") {
+			t.Errorf("%s: what is seen depends on the private fields, or lacks the public one: %.500s", name, got)
+		}
+		if seen(one, true) == seen(other, true) {
+			t.Errorf("%s: the person does not see them either", name)
+		}
+	}
+}
+
+func TestANewSecretGivesANewSealAndOldFilesStayValid(t *testing.T) {
+	t.Parallel()
+	rotated := must(seal.Derive(bytes.Repeat([]byte{8}, 32), "Test seal"))
+	if rotated.Fingerprint() == derived().Fingerprint() {
+		t.Error("the seal outlives its secret")
+	}
+	old := sign(t, pdftest.Registration("Acme"), acroform.Place{Field: "f9"})
+	wantSignatures(t, signWith(t, rotated, old, acroform.Place{Page: 1, X: 72, Y: 72}), "earlier", "whole")
 }
 
 func TestAFileWithNoFormCanBeSigned(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/extract"
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/pdfengine"
 	"github.com/postern-mcp/postern/internal/base/thumbnail"
 	"github.com/postern-mcp/postern/internal/mail/backend"
 	"github.com/postern-mcp/postern/internal/mail/letter"
@@ -71,7 +72,7 @@ func (s *Service) Attachment(ctx context.Context, p access.Principal, ask Fetch)
 		a.Data = file.Data
 		return a, nil
 	}
-	standIn, err := s.standIn(ctx, &a, file, request, offset)
+	standIn, err := s.standIn(pdfengine.For(ctx, p.Member.ID), &a, file, request, offset)
 	a.Note = "The file is over max_bytes. " + standIn + " The url has its bytes, and any tool that takes a file takes its message_id and attachment_id."
 	return a, err
 }

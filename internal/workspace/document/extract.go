@@ -12,6 +12,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/extract"
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/base/pdfengine"
 	"github.com/postern-mcp/postern/internal/workspace/ref"
 )
 
@@ -87,7 +88,7 @@ func (s *Service) extract(ctx context.Context, job ExtractJob) error {
 	if _, err := io.ReadFull(item.blob().Open(ctx, s.db), data); err != nil {
 		return err
 	}
-	result, err := extract.Text(ctx, s.pdfs, extract.File{Name: item.File.Name, Type: item.File.Type, Data: data})
+	result, err := extract.Text(pdfengine.For(ctx, job.Workspace), s.pdfs, extract.File{Name: item.File.Name, Type: item.File.Type, Data: data})
 	switch {
 	case err != nil:
 		return fmt.Errorf("extract a file's text: %w", err)

@@ -118,11 +118,13 @@ func styleOf(fontName string) typeset.Style {
 	}
 }
 
-// drawWidgets gives each box of a field a new appearance. A size other than zero overrides the form's.
+// drawWidgets gives each box of a field a new appearance. size is as in a Change.
 func (f *Form) drawWidgets(fd *field, size float64, draw func(*textBox) error) error {
 	for _, w := range fd.widgets {
 		b := f.textBox(w)
-		b.size = cmp.Or(size, b.size)
+		if b.shrinks = size == Shrink; size > 0 {
+			b.size = size
+		}
 		b.do("/Tx BMC q %s", b.colour)
 		if err := draw(b); err != nil && w.shows {
 			return err

@@ -43,6 +43,8 @@ type Field struct {
 	Required, ReadOnly, Multiline, Multiple bool
 	// Editable marks a choice that takes any text.
 	Editable bool
+	// Private marks one that a signer filled in private. Its Value is left out.
+	Private bool
 }
 
 // Option is a value that a radio or a choice takes, and what a person sees of it.
@@ -73,12 +75,16 @@ const (
 
 const off = "Off"
 
+// maxName is far past the length of any real field's name, and keeps one from filling a result.
+const maxName = 2000
+
 type field struct {
 	name    string
 	kind    Kind
 	flags   int
 	widgets []*widget // those that show come first
 	locked  bool      // by a signature
+	private bool
 }
 
 // widget is one of the boxes that show a field.
@@ -142,7 +148,7 @@ func (f *Form) addWidget(w *widget) {
 	kind := kindOf(inherited(w.object, "FT").Name(), flags)
 	fd := f.byName[name]
 	switch {
-	case name == "" || kind == "":
+	case name == "" || len(name) > maxName || kind == "":
 	case fd == nil:
 		fd = &field{name: name, kind: kind, flags: flags, widgets: []*widget{w}}
 		f.byName[name], f.fields = fd, append(f.fields, fd)
@@ -288,6 +294,9 @@ func (f *Form) Fields() (fields []Field) {
 		d := Field{
 			Name: fd.name, Kind: fd.kind, Value: fd.value(), Page: first.page.number, Rect: first.rect, Options: fd.options(),
 			Required: fd.is(required), ReadOnly: fd.mayChange() != nil,
+		}
+		if fd.private {
+			d.Value, d.Private = nil, true
 		}
 		switch fd.kind {
 		case Text:

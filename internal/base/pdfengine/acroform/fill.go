@@ -31,6 +31,9 @@ type Change struct {
 	Size float64
 }
 
+// Shrink is the Size, for a field, that is its own or as much smaller as the value needs.
+const Shrink = -1
+
 // Apply makes a change. The error is for whoever asked for it, and after one f must not be written.
 func (f *Form) Apply(c Change) error {
 	if c.Field == "" {
@@ -47,7 +50,6 @@ func (f *Form) Apply(c Change) error {
 	if len(values) > 1 && (fd.kind != Choice || !fd.is(multiple)) {
 		return errors.New("it takes one value, not a list")
 	}
-	f.ready()
 	switch value := strings.Join(values, ""); fd.kind {
 	case Text:
 		return f.setText(fd, typeset.Clean(value), c.Size)
@@ -72,9 +74,9 @@ func (f *Form) redraw(fd *field) {
 	var err error
 	switch value := fd.value(); fd.kind {
 	case Text:
-		err = f.drawText(fd, typeset.Clean(strings.Join(value, "")), 0)
+		err = f.drawText(fd, typeset.Clean(strings.Join(value, "")), Shrink)
 	case Choice:
-		err = f.choose(fd, value, 0)
+		err = f.choose(fd, value, Shrink)
 	case Checkbox, Radio:
 		err = f.press(fd, strings.Join(value, ""))
 	default:
@@ -105,6 +107,8 @@ func (f *Form) drawText(fd *field, text string, size float64) error {
 			return err
 		}
 		switch cells := fd.get("MaxLen").Int(); {
+		case b.height < MinSize:
+			return errors.New("it is too low for any text to show whole")
 		case wraps:
 			return b.paragraphs(text)
 		case fd.kind == Text && fd.is(comb) && cells > 0:

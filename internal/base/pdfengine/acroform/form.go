@@ -30,8 +30,6 @@ type Form struct {
 
 	library *typeset.Library
 	fonts   map[typeset.Style]*font
-	// readied says that the file has been made fit for changed fields.
-	readied bool
 }
 
 // font is one that is in use. Its dictionary is filled in last, when its glyphs are known.
@@ -49,7 +47,7 @@ func Read(pdf []byte, library *typeset.Library) (*Form, error) {
 		return nil, err
 	}
 	f := &Form{file: file, byName: map[string]*field{}, library: library, fonts: map[typeset.Style]*font{}}
-	if f.readPages(file.Catalog().Get("Pages"), 0); len(f.pages) == 0 {
+	if f.readPages(file.Catalog().Get("Pages"), 0, map[int]bool{}); len(f.pages) == 0 {
 		return nil, errors.New("the PDF has no pages")
 	}
 	f.readFields()
@@ -110,12 +108,8 @@ func (f *Form) Update() ([]byte, error) {
 	return f.file.Update()
 }
 
-// ready removes, before the first change, whatever would make a viewer show something else.
-func (f *Form) ready() {
-	if f.readied {
-		return
-	}
-	f.readied = true
+// Settle removes whatever would make one viewer show something else than another. Call it before the first change.
+func (f *Form) Settle() {
 	if f.rules.signed {
 		return // none of this is a change that a signature allows
 	}

@@ -45,7 +45,6 @@ func (f *Form) addText(c Change) error {
 	for row, line := range lines {
 		drawing.write(font, size, margin, margin+below-float64(row)*size*typeset.Leading, line)
 	}
-	f.ready()
 	p.object.Append("Annots", f.file.Add(types.Dict{
 		"Type": types.Name("Annot"), "Subtype": types.Name("FreeText"), "IT": types.Name("FreeTextTypeWriter"), "P": p.object.Raw(),
 		"Rect": stored.array(), "Rotate": types.Integer(p.Rotation), "F": types.Integer(printed | locked | lockedContents),

@@ -107,13 +107,20 @@ func inherited(o pdffile.Object, key string) pdffile.Object {
 	return o.Get(key)
 }
 
-func (f *Form) readPages(node pdffile.Object, depth int) {
+// readPages enters each list of kids once, since one that is reached twice at every level would take for ever.
+func (f *Form) readPages(node pdffile.Object, depth int, entered map[int]bool) {
 	if depth > maxDepth || len(f.pages) > MaxPages || !node.IsDict() {
 		return
 	}
 	if kids := node.Get("Kids"); kids.Exists() {
+		if id := cmp.Or(kids.ID(), node.ID()); id != 0 {
+			if entered[id] {
+				return
+			}
+			entered[id] = true
+		}
 		for _, kid := range kids.Items() {
-			f.readPages(kid, depth+1)
+			f.readPages(kid, depth+1, entered)
 		}
 		return
 	}

@@ -41,6 +41,7 @@ func (f *Form) readRules() {
 
 func (f *Form) obey(signature pdffile.Object) {
 	f.rules.signed = f.rules.signed || signature.Get("ByteRange").Exists()
+	f.obeyMarks(signature)
 	for _, reference := range signature.Get("Reference").Items() {
 		params := reference.Get("TransformParams")
 		if reference.Get("TransformMethod").Name() == "DocMDP" && !params.Get("P").Exists() {

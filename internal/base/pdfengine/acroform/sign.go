@@ -30,6 +30,8 @@ type Stamp struct {
 	Time time.Time
 	// Reason is what a viewer's signature panel shows.
 	Reason string
+	// Private names the fields that the signer has filled in private.
+	Private []string
 	// Room is how many bytes the seal may take.
 	Room int
 }
@@ -48,7 +50,6 @@ func (f *Form) Sign(s Stamp) (Spot, error) {
 	if err := f.maySign(); err != nil {
 		return Spot{}, err
 	}
-	f.ready()
 	w, err := f.signatureWidget(s.Place)
 	if err != nil {
 		return Spot{}, err
@@ -65,6 +66,7 @@ func (f *Form) Sign(s Stamp) (Spot, error) {
 	if lock := w.holder.Get("Lock"); lock.IsDict() {
 		signature["Reference"] = types.Array{f.fieldLock(lock)}
 	}
+	f.mark(signature, s.Private)
 	w.holder.Set("V", f.file.Add(signature))
 	w.object.Set("AP", types.Dict{"N": f.appearance(drawing)})
 	w.object.Set("F", types.Integer(printed|locked))
@@ -99,7 +101,7 @@ func (f *Form) signatureWidget(at Place) (*widget, error) {
 	switch w := fd.widgets[0]; {
 	case fd.kind != Signature && fd.kind != Text:
 		return nil, fmt.Errorf("it is a %s, not a signature or text field", fd.kind)
-	case fd.value() != nil:
+	case fd.private || fd.value() != nil:
 		return nil, errors.New("it is already filled or signed")
 	case fd.kind == Text && w.shows: // it may be read-only, to be signed in ink
 		return f.addSignatureField(w.page, w.rect)

@@ -22,20 +22,25 @@ const (
 type textBox struct {
 	*canvas
 
-	border float64
-	font   *font
-	size   float64 // zero to fit
-	colour string
-	align  int // 0 left, 1 centre, 2 right
+	border  float64
+	font    *font
+	size    float64 // zero to fit
+	shrinks bool    // from size, if the text needs it
+	colour  string
+	align   int // 0 left, 1 centre, 2 right
 }
 
 // sizes returns the range that the text may have. It is never too tall for its box, whatever the form says.
 func (b *textBox) sizes() (largest, smallest float64) {
 	tallest := max(MinSize, (b.height-2*b.border)/lineHeight)
-	if b.size <= 0 {
+	switch size := min(b.size, tallest); {
+	case size <= 0:
 		return min(autoSize, tallest), MinSize
+	case b.shrinks:
+		return size, min(size, MinSize)
+	default:
+		return size, size
 	}
-	return min(b.size, tallest), min(b.size, tallest)
 }
 
 func (b *textBox) inner() float64 { return b.width - 2*b.border }
@@ -60,7 +65,7 @@ func (b *textBox) aligned(line string, size, y float64) {
 func errNoFit(size float64, fitting int, text string) error {
 	advice := "shorten it"
 	if size > MinSize {
-		advice += " or give a smaller font size"
+		advice += " or give a smaller font_size"
 	}
 	return fmt.Errorf("the value does not fit: at %.3g points there is room for about %d of its %d characters, so %s",
 		size, fitting, utf8.RuneCountInString(text), advice)
