@@ -59,7 +59,8 @@ func TestSigningShowsThePlaceAndTheOutcome(t *testing.T) {
 	h.Screenshot("signing-problem")
 	h.Click("[data-slot=sign]")
 	person.Get(h.Opened()).Submit("Decline", nil).Expect(http.StatusOK)
-	h.Click("[data-slot=check]")
+	// The view may have noticed by itself, and hidden its button.
+	h.Until(`document.querySelector("iframe").contentDocument.dispatchEvent(new Event("visibilitychange"))`)
 	h.Told("Declined to sign the PDF " + id)
 	h.Reopen()
 	h.AwaitText("#request", "Declined")
