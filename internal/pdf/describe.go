@@ -246,6 +246,7 @@ func (s *session) warnings() (warnings []string) {
 			slices.ContainsFunc(s.Outline.Fields, func(f acroform.Field) bool { return f.Private }),
 			"A signer filled the fields marked private. They are in the file, but left out here and from its images.",
 		},
+		{s.withheld(), "Its images are from before signing, since the member has kept the signed file back."},
 		{s.status == Open && s.Request != nil, s.lastRequest()},
 	} {
 		if w.holds {

@@ -102,7 +102,12 @@ func (s *Service) look(ctx context.Context, at *session, view pdfengine.View) (p
 	if err := checkPages(view.Draw, len(at.Outline.Pages)); err != nil || len(view.Draw)+len(view.Read) == 0 {
 		return pdfengine.Sight{}, err
 	}
-	file, err := s.content(ctx, at, at.appendix, at.sealed)
+	sealed := at.sealed
+	if at.withheld() {
+		// The assistant may have written the PDF, with a box that repeats a private field under another name.
+		sealed = nil
+	}
+	file, err := s.content(ctx, at, at.appendix, sealed)
 	if err != nil {
 		return pdfengine.Sight{}, err
 	}

@@ -103,16 +103,20 @@ func keepsTheSignersFieldsFromTheAssistant(f fixture) {
 	f.set(id, "f1", "Acme").OK()
 	early := f.export(id, `{"type":"download"}`).URL
 	asked := f.request(id, onTheLine+`,"signer_fields":["f2","f8"]`)
+	picture := func() []byte { return f.call(`pdf_open {"doc_id":%q}`, id).Images()[0].Data }
+	unsigned := picture()
 	kept := b.Get(asked.URL).Submit("Sign", webtest.Fields{"name": {"Ida"}, "consent": {"yes"}, "field0": {secret}, "field1": {"true"}}).
 		Expect(http.StatusOK, "Only you have this file")
 	f.contains(f.request(id, onTheLine).Note, "kept the file back")
 	for _, destination := range []string{`{"type":"download"}`, onRecord, `{"type":"gmail_draft","draft_id":"r1"}`} {
 		f.contains(fmt.Sprint(f.call(`pdf_export {"doc_id":%q,"destination":%s}`, id, destination).Refusal()), "kept the signed file back", asked.URL)
 	}
+	f.same("it is pictured as before signing", bytes.Equal(picture(), unsigned), true)
 	f.same("a link from before the signature", f.fetch(early).Status, http.StatusForbidden)
 	f.contains(popplertest.Of(f, []byte(b.Get(asked.URL+"/file").Body)).Page(1).Text(), secret)
 
 	kept.Submit("Let the assistant deliver it", nil).Expect(http.StatusOK, "can deliver it now")
+	f.same("it is still pictured so", bytes.Equal(picture(), unsigned), false)
 	filed := f.export(id, onRecord)
 	for _, look := range []string{fmt.Sprintf(`"doc_id":%q`, id), fmt.Sprintf(`"source":{"file":%q}`, filed.File)} {
 		r := f.call(`pdf_open {%s}`, look)
