@@ -102,6 +102,15 @@ func TestTheWorkspaceVerbsListIn10KB(t *testing.T) {
 	}
 }
 
+func TestTheGmailPDFAndWebhookToolsListIn26KB(t *testing.T) {
+	t.Parallel()
+	s := servertest.Start(t)
+	r := mcptest.New(t, s.URL+mcp.Path+"?app=gmail,pdf,webhooks", s.Key(s.Workspace("acme")).Token).Request("tools/list", map[string]any{})
+	if t.Logf("%d tools in %d bytes", len(r.Names()), len(r.Body)); len(r.Names()) != 34 || len(r.Body) > 26_000 {
+		t.Error("want 34 tools in at most 26 KB")
+	}
+}
+
 type namedKey struct{ name, token string }
 
 // everyKindOfCredential varies each layer that decides a list: the scopes, both roles, the level and the policy.
