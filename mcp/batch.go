@@ -30,7 +30,7 @@ func (e *Endpoint) answerBatch(x *exchange, body []byte) reply {
 		if r.body == nil {
 			continue
 		}
-		if answers = append(answers, r.body); r.status != http.StatusServiceUnavailable {
+		if answers = append(answers, append(r.body, r.rest...)); r.status != http.StatusServiceUnavailable {
 			status = http.StatusOK
 		}
 	}

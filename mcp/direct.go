@@ -40,11 +40,11 @@ func (e *Endpoint) answerDirectly(x *exchange, m *message) (reply, bool) {
 	}
 
 	if m.Method == methodList {
-		entries, refusal := e.list(x, params.listParams)
+		listed, refusal := e.list(x, params.listParams)
 		if refusal != nil {
 			return refusal.in(x.modern()).reply(m.ID), true
 		}
-		return e.listReply(x, m.ID, entries), true
+		return e.listReply(x, m.ID, listed), true
 	}
 	result, refusal := e.call(x, params.Name, params.Arguments)
 	if refusal != nil {
@@ -69,19 +69,9 @@ func wellFormed(x *exchange, method string, params *requestParams) bool {
 		(method == methodList || says("Mcp-Name", params.Name) && printable(params.Name) == params.Name)
 }
 
-func (e *Endpoint) listReply(x *exchange, id jsontext.Value, entries []jsontext.Value) reply {
-	size := 0
-	for _, entry := range entries {
-		size += len(entry) + 1
-	}
-	body := append(e.openResult(x, id, size), `"ttlMs":0,"cacheScope":"`+cacheScope+`","tools":[`...)
-	for i, entry := range entries {
-		if i > 0 {
-			body = append(body, ',')
-		}
-		body = append(body, entry...)
-	}
-	return reply{status: http.StatusOK, body: append(body, "]}}"...)}
+func (e *Endpoint) listReply(x *exchange, id jsontext.Value, listed listing) reply {
+	body := append(e.openResult(x, id, 0), `"ttlMs":0,"cacheScope":"`+cacheScope+`","tools":`...)
+	return reply{status: http.StatusOK, body: body, rest: listed.joined}
 }
 
 func (e *Endpoint) callReply(x *exchange, id jsontext.Value, result callResult) reply {

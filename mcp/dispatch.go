@@ -29,31 +29,6 @@ var (
 
 var errPanic = errors.New("panic")
 
-type listParams struct {
-	AppID  string `json:"appId"`
-	Cursor string `json:"cursor"`
-}
-
-// list returns the entries of the tools that x's credential may call.
-func (e *Endpoint) list(x *exchange, params listParams) ([]jsontext.Value, *failure) {
-	if params.Cursor != "" {
-		return nil, invalidParams("Invalid cursor: the list has one page.")
-	}
-	if params.AppID != "" {
-		if refusal := checkApp(params.AppID); refusal != nil {
-			return nil, refusal
-		}
-	}
-	entries := make([]jsontext.Value, 0, len(e.catalogue))
-	for i := range e.catalogue {
-		t := &e.catalogue[i]
-		if t.VisibleTo(x.principal) && x.view.shows(t) && (params.AppID == "" || t.Toolset == access.Toolset(params.AppID)) {
-			entries = append(entries, t.Entry(x.view.naming))
-		}
-	}
-	return entries, nil
-}
-
 // callResult is a tool's answer: a JSON object and any images, or the text of an error.
 type callResult struct {
 	text    jsontext.Value

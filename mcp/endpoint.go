@@ -8,6 +8,7 @@ package mcp
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -20,6 +21,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/labstack/echo/v4"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -68,6 +70,7 @@ type Config struct {
 type Endpoint struct {
 	config    Config
 	catalogue []tool.Tool
+	listings  *lru.Cache[listingKey, listing]
 	// limiter counts by credential, and shared by workspace.
 	limiter, shared *ratelimit.Limiter[uuid.UUID]
 	identity        *sdk.Implementation
@@ -82,7 +85,12 @@ type Endpoint struct {
 
 // New returns an endpoint, ready to mount.
 func New(config Config) (*Endpoint, error) {
+	listings, err := lru.New[listingKey, listing](keptListings)
+	if err != nil {
+		return nil, err
+	}
 	e := &Endpoint{
+		listings:  listings,
 		config:    config,
 		catalogue: config.Tools.All(),
 		limiter:   ratelimit.New[uuid.UUID](config.RateLimit),
@@ -113,6 +121,8 @@ type exchange struct {
 type reply struct {
 	status int
 	body   []byte // nil for a notification
+	// rest follows the body. It is shared between replies, and so is never copied into one.
+	rest []byte
 	// contentType is set only for what is not JSON.
 	contentType string
 	// stream, if there is one, is the whole answer.
@@ -136,11 +146,12 @@ func send(c echo.Context, r reply) error {
 	if r.body == nil {
 		return c.NoContent(r.status)
 	}
-	header.Set("Content-Length", strconv.Itoa(len(r.body)))
-	if r.contentType != "" {
-		return c.Blob(r.status, r.contentType, r.body)
+	header.Set("Content-Length", strconv.Itoa(len(r.body)+len(r.rest)))
+	if err := c.Blob(r.status, cmp.Or(r.contentType, echo.MIMEApplicationJSON), r.body); err != nil {
+		return err
 	}
-	return c.JSONBlob(r.status, r.body)
+	_, err := c.Response().Write(r.rest)
+	return err
 }
 
 func (e *Endpoint) answerRequest(w *echo.Response, r *http.Request) reply {

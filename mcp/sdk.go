@@ -121,12 +121,12 @@ func (e *Endpoint) listForSDK(h *handover) (sdk.Result, *failure) {
 	if h.params != nil && json.Unmarshal(h.params, &params) != nil {
 		return nil, invalidParams("appId must be a string.")
 	}
-	entries, refusal := e.list(h.exchange, params)
+	listed, refusal := e.list(h.exchange, params)
 	if refusal != nil {
 		return nil, refusal
 	}
-	result := &sdk.ListToolsResult{Cacheable: sdk.Cacheable{CacheScope: cacheScope}, Tools: make([]*sdk.Tool, len(entries))}
-	for i, entry := range entries {
+	result := &sdk.ListToolsResult{Cacheable: sdk.Cacheable{CacheScope: cacheScope}, Tools: make([]*sdk.Tool, len(listed.entries))}
+	for i, entry := range listed.entries {
 		result.Tools[i] = &sdk.Tool{InputSchema: &jsontext.Value{}} // as a map, it would lose its order
 		if err := json.Unmarshal(entry, result.Tools[i]); err != nil {
 			return nil, e.failed(h.request.Context(), methodList, err)

@@ -91,12 +91,9 @@ func push(w *echo.Response, text string) bool {
 
 // fingerprint stands for the list that x would get.
 func (e *Endpoint) fingerprint(x *exchange) string {
-	entries, _ := e.list(x, listParams{}) // only params are ever refused
-	digest := sha256.New()
-	for _, entry := range entries {
-		digest.Write(entry)
-	}
-	return hex.EncodeToString(digest.Sum(nil)[:8])
+	listed, _ := e.list(x, listParams{}) // only params are ever refused
+	digest := sha256.Sum256(listed.joined)
+	return hex.EncodeToString(digest[:8])
 }
 
 const keepAliveComment = ": keep-alive\n\n"
