@@ -34,6 +34,14 @@ func (s *Server) newApp() (*echo.Echo, error) {
 	return e, s.mountWeb(e)
 }
 
+// App returns the routes that Listen would serve, for a program that goes through them all.
+func (s *Server) App() (*echo.Echo, error) {
+	if err := s.registerTools(); err != nil {
+		return nil, err
+	}
+	return s.newApp()
+}
+
 func (s *Server) newEcho() *echo.Echo {
 	e := echo.New()
 	e.Logger.SetOutput(io.Discard) // it writes to standard output, and only of clients that have gone

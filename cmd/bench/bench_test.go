@@ -27,7 +27,7 @@ func TestEveryScenarioRuns(t *testing.T) {
 		t.Skip("measuring CPU needs Linux")
 	}
 	var report strings.Builder
-	if err := run(t.Context(), options{Scale: 0.001, Rounds: 1, Round: time.Millisecond}, &report); err != nil {
+	if err := run(t.Context(), options{Scale: 0.001, Rounds: 1, Round: time.Millisecond, Top: 1}, &report); err != nil {
 		t.Fatal(err)
 	}
 	if tables := strings.Count(report.String(), "\n### "); tables < len(scenarios) {

@@ -33,25 +33,44 @@ func statOf(pid int) (procStat, error) {
 	return procStat{parent: field(4), reaped: time.Duration(field(16)+field(17)) * tick}, nil
 }
 
-// cpuOf returns all the CPU time, user and system, that a process and its children have used.
-func cpuOf(pid int) (time.Duration, error) {
-	total, err := cpuClock(pid)
-	if err != nil {
-		return 0, fmt.Errorf("read the CPU time of process %d: %w", pid, err)
-	}
+// family is a process, and the children that it had when they were listed.
+type family struct {
+	pid      int
+	children []int
+}
+
+func familyOf(pid int) (family, error) {
+	f := family{pid: pid}
 	entries, err := os.ReadDir("/proc")
-	if err != nil {
-		return 0, err
-	}
 	for _, entry := range entries {
 		other, _ := strconv.Atoi(entry.Name())
 		if stat, err := statOf(other); err == nil && stat.parent == pid {
-			used, _ := cpuClock(other) // one that has just ended is among the reaped
-			total += used
+			f.children = append(f.children, other)
 		}
 	}
-	stat, err := statOf(pid)
+	return f, err
+}
+
+// cpu returns all the CPU time, user and system, that they have used.
+func (f family) cpu() (time.Duration, error) {
+	total, err := cpuClock(f.pid)
+	if err != nil {
+		return 0, fmt.Errorf("read the CPU time of process %d: %w", f.pid, err)
+	}
+	for _, child := range f.children {
+		used, _ := cpuClock(child) // one that has ended is among the reaped
+		total += used
+	}
+	stat, err := statOf(f.pid)
 	return total + stat.reaped, err
+}
+
+func cpuOf(pid int) (time.Duration, error) {
+	f, err := familyOf(pid)
+	if err != nil {
+		return 0, err
+	}
+	return f.cpu()
 }
 
 // cpuClock reads the clock of clock_getcpuclockid(3). Ticks are too coarse to sum over Postgres's many processes.

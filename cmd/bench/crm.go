@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"runtime"
 	"runtime/metrics"
 	"strings"
@@ -43,10 +44,7 @@ func (b *bench) newCRM(ctx context.Context, leads int, transfers *table) (*crm, 
 	if err != nil {
 		return nil, fmt.Errorf("load the plain tables: %w", err)
 	}
-	file, err := b.leadsFile(leads, []string{"name", "email", "company", "amount", "stage", "tags", "close_date", "notes"}, func(_ int, l lead) []string {
-		amount := strings.TrimSpace(l.amount + " " + l.currency)
-		return []string{l.name, l.email, companyName(l.company), amount, l.stage, strings.Join(l.tags, ", "), l.closeDate, l.notes}
-	})
+	file, err := b.leadsToImport(leads)
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +68,13 @@ func (b *bench) newCRM(ctx context.Context, leads int, transfers *table) (*crm, 
 	transfers.add(humanize.Comma(int64(leads)), seconds(copied), seconds(imported.took), fmt.Sprintf("%.1f", share), atMost(share, 5),
 		humanize.Bytes(imported.heap), seconds(indexed), seconds(exported.took), humanize.Bytes(exported.heap))
 	return c, b.settle(ctx, s)
+}
+
+func (b *bench) leadsToImport(leads int) (*os.File, error) {
+	return b.leadsFile(leads, []string{"name", "email", "company", "amount", "stage", "tags", "close_date", "notes"}, func(_ int, l lead) []string {
+		amount := strings.TrimSpace(l.amount + " " + l.currency)
+		return []string{l.name, l.email, companyName(l.company), amount, l.stage, strings.Join(l.tags, ", "), l.closeDate, l.notes}
+	})
 }
 
 func newTransferTable() *table {
@@ -98,6 +103,10 @@ func (b *bench) furnishCRM(ctx context.Context, c *crm) error {
 			return err
 		}
 	}
+	return c.prepareForLeads(ctx)
+}
+
+func (c *crm) prepareForLeads(ctx context.Context) error {
 	if err := c.Records.CreateObject(ctx, c.owner, leadsObject); err != nil {
 		return err
 	}

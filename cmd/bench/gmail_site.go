@@ -33,7 +33,7 @@ type gmailSite struct {
 	mailboxes int
 }
 
-func (b *bench) newGmailSite(ctx context.Context) (*gmailSite, error) {
+func (b *bench) newGmailSite(ctx context.Context, settings ...string) (*gmailSite, error) {
 	g := &gmailSite{}
 	g.sim = gmailsim.New(gmailsim.Options{Now: func() time.Time { return time.Now().Add(time.Duration(g.minutes.Load()) * time.Minute) }})
 	origin, stop, err := g.sim.Listen(ctx)
@@ -42,7 +42,7 @@ func (b *bench) newGmailSite(ctx context.Context) (*gmailSite, error) {
 	}
 	b.onClose(stop)
 	g.simURL = origin
-	g.site, err = b.newSiteWith(ctx, launch{Gmail: origin})
+	g.site, err = b.newSiteWith(ctx, launch{Gmail: origin, Settings: settings})
 	return g, err
 }
 

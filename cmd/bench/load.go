@@ -140,7 +140,7 @@ func (s *side) next(ctx context.Context) error { return s.do(ctx, int(s.requests
 var notInFileNames = regexp.MustCompile(`[^a-z0-9]+`)
 
 func (b *bench) profile(ctx context.Context, label string, s *side, clients int) error {
-	if b.Profile == "" || s.server == nil {
+	if b.Profile == "" || s.server == nil || s.server.ProfileURL == "" {
 		return nil
 	}
 	if err := os.MkdirAll(b.Profile, 0o750); err != nil {

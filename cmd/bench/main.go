@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/signal"
 	"slices"
+	"sync"
 	"syscall"
 	"time"
 
@@ -35,6 +36,9 @@ var scenarios = []scenario{
 	{"drafts", draftCalls},
 	{"modules", moduleLists},
 	{"pdf", pdfForms},
+	{"idle", idleServer},
+	{"everything", everything},
+	{"faults", faults}, // last, as it restarts Postgres
 }
 
 type options struct {
@@ -43,6 +47,7 @@ type options struct {
 	Rounds    int           `default:"5" help:"Turns that each side takes. The report gives their median."`
 	Round     time.Duration `default:"1s" help:"The length of a turn."`
 	Module    string        `placeholder:"NAME" help:"Of the modules, measure only those whose title has this word."`
+	Top       int           `default:"10" help:"Rows in each ranking of everything."`
 	Profile   string        `type:"path" placeholder:"DIR" help:"Save a CPU profile of each server here, from an extra turn."`
 }
 
@@ -52,8 +57,8 @@ func (o options) Validate() error {
 			return fmt.Errorf("there is no scenario %q; the scenarios are %v", name, scenarioNames())
 		}
 	}
-	if o.Scale <= 0 || o.Rounds <= 0 || o.Round <= 0 {
-		return errors.New("--scale, --rounds and --round must be above zero")
+	if o.Scale <= 0 || o.Rounds <= 0 || o.Round <= 0 || o.Top <= 0 {
+		return errors.New("--scale, --rounds, --round and --top must be above zero")
 	}
 	return nil
 }
@@ -84,11 +89,12 @@ func run(ctx context.Context, o options, out io.Writer) (err error) {
 	if err := describeRun(out, o, pg); err != nil {
 		return err
 	}
+	binary := sync.OnceValues(func() (string, error) { return buildPostern(ctx, pg.scratch.Dir) })
 	for _, s := range scenarios {
 		if len(o.Scenarios) > 0 && !slices.Contains(o.Scenarios, s.name) {
 			continue
 		}
-		b := &bench{options: o, scenario: s.name, postgres: pg, out: out}
+		b := &bench{options: o, scenario: s.name, postgres: pg, binary: binary, out: out}
 		if err := errors.Join(s.run(ctx, b), b.close()); err != nil {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
@@ -102,6 +108,8 @@ type bench struct {
 
 	scenario string
 	postgres *postgres
+	// binary builds cmd/postern, once in a run.
+	binary   func() (string, error)
 	out      io.Writer
 	cleanups []func() error
 }

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,9 +66,10 @@ func micros(d time.Duration) string { return humanize.Comma(d.Round(time.Microse
 // contest compares the CPU time of Postern and its baselines, in both eras of the protocol, with one client and with many.
 type contest struct {
 	title, note string
-	// sides returns Postern, then the baseline that the target is set against, then any that are only shown.
+	// sides returns Postern, then the baselines that the target is set against, then as many as shown that it is not.
 	sides func(revision string) []*side
-	// target is the most CPU that Postern may take, as a share of the baseline's.
+	shown int
+	// target is the most CPU that Postern may take, as a share of the cheapest baseline's.
 	target float64
 }
 
@@ -81,12 +84,13 @@ func (b *bench) hold(ctx context.Context, c contest) error {
 			if err != nil {
 				return err
 			}
+			cheapest := slices.MinFunc(costs[1:len(costs)-c.shown], func(a, b cost) int { return cmp.Compare(a.cpu(), b.cpu()) })
 			for i, got := range costs {
 				var share, verdict string
 				if i > 0 {
 					share = fmt.Sprintf("%.2f", ratio(costs[0].cpu(), got.cpu()))
 				}
-				if i == 1 {
+				if got == cheapest {
 					verdict = atMost(ratio(costs[0].cpu(), got.cpu()), c.target)
 				}
 				t.add(revision, fmt.Sprint(clients), sides[i].name, micros(got.cpu()), micros(got.postgresCPU),

@@ -20,10 +20,21 @@ const (
 	modern = "2026-07-28"
 )
 
-var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 4 * manyClients}}
+// eventHead opens an answer that comes as one server-sent event.
+const eventHead = "event: message\ndata: "
+
+var httpClient = &http.Client{
+	Transport: &http.Transport{MaxIdleConnsPerHost: 4 * manyClients},
+	// A page that sends its reader to sign in must not pass for itself.
+	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+}
 
 // fetch returns the body of a 200 response.
 func fetch(ctx context.Context, method, url string, header http.Header, body []byte) ([]byte, error) {
+	return fetchStatus(ctx, http.StatusOK, method, url, header, body)
+}
+
+func fetchStatus(ctx context.Context, want int, method, url string, header http.Header, body []byte) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, method, url, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
@@ -37,7 +48,7 @@ func fetch(ctx context.Context, method, url string, header http.Header, body []b
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
+	if err == nil && response.StatusCode != want {
 		err = fmt.Errorf("%s: %.300s", response.Status, answer)
 	}
 	return answer, err
@@ -124,7 +135,7 @@ func (r *request) send(ctx context.Context) error {
 	var message struct {
 		Result jsontext.Value `json:"result"`
 	}
-	if json.Unmarshal(answer, &message) != nil || message.Result == nil {
+	if json.Unmarshal(bytes.TrimPrefix(answer, []byte(eventHead)), &message) != nil || message.Result == nil {
 		return fmt.Errorf("no result in %.300s", answer)
 	}
 	if err := r.check(message.Result); err != nil {

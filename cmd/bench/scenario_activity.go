@@ -11,7 +11,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/postern-mcp/postern/internal/tenant/access"
-	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/workspace/activity"
@@ -49,7 +48,11 @@ type activityLog struct {
 func activityPage(ctx context.Context, b *bench) error {
 	var logs []*activityLog
 	for _, rows := range []int{500_000, 5_000_000} {
-		log, err := b.newActivityLog(ctx, b.scaled(rows))
+		s, err := b.newSite(ctx)
+		if err != nil {
+			return err
+		}
+		log, err := b.fillLog(ctx, s, b.scaled(rows))
 		if err != nil {
 			return fmt.Errorf("make a log of %d rows: %w", b.scaled(rows), err)
 		}
@@ -78,12 +81,8 @@ func activityPage(ctx context.Context, b *bench) error {
 	return b.print(t)
 }
 
-func (b *bench) newActivityLog(ctx context.Context, rows int) (*activityLog, error) {
-	s, err := b.newSite(ctx)
-	if err != nil {
-		return nil, err
-	}
-	log := &activityLog{site: s, rows: rows}
+func (b *bench) fillLog(ctx context.Context, s *site, rows int) (log *activityLog, err error) {
+	log = &activityLog{site: s, rows: rows}
 	for i := range activityMembers {
 		member, err := s.Accounts.AddServiceMember(ctx, s.owner, fmt.Sprint("Service ", i), access.MemberRole)
 		if err != nil {
@@ -97,11 +96,9 @@ func (b *bench) newActivityLog(ctx context.Context, rows int) (*activityLog, err
 			log.members, log.keys = append(log.members, member.ID), append(log.keys, key.ID)
 		}
 	}
-	session, err := s.Accounts.SignIn(ctx, account.Attempt{Email: ownerEmail, Password: ownerPassword})
-	if err != nil {
+	if log.header, err = s.signIn(ctx); err != nil {
 		return nil, err
 	}
-	log.header = http.Header{"Cookie": {"postern_session=" + session.Token}}
 
 	_, pool := s.DB.Drivers()
 	if _, err := pool.Exec(ctx, generateActivity, s.owner.Workspace.ID, log.members, log.keys, rows, time.Now(), oldestCalls); err != nil {

@@ -191,8 +191,19 @@ func (b *bench) fill(ctx context.Context, chosen []module, rows int) (*filled, e
 	if err != nil {
 		return nil, err
 	}
+	f, err := s.seedModules(ctx, chosen, rows, moduleMembers)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.startCounted(ctx, f, launch{}); err != nil {
+		return nil, err
+	}
+	return f, b.settle(ctx, s)
+}
+
+func (s *site) seedModules(ctx context.Context, chosen []module, rows, members int) (*filled, error) {
 	f := &filled{site: s, rows: rows, members: []uuid.UUID{s.owner.Member.ID}}
-	for len(f.members) < moduleMembers {
+	for len(f.members) < members {
 		f.members = append(f.members, uuid.New())
 	}
 	if err := f.exec(ctx, generateUsers, f.members[1:]); err != nil {
@@ -203,11 +214,15 @@ func (b *bench) fill(ctx context.Context, chosen []module, rows int) (*filled, e
 			return nil, fmt.Errorf("%s: %w", m.name, err)
 		}
 	}
-	if f.counter, err = b.countTrips(ctx, s.Config.DatabaseURL); err != nil {
-		return nil, err
+	return f, nil
+}
+
+// startCounted fills in l's program and database.
+func (b *bench) startCounted(ctx context.Context, f *filled, l launch) (err error) {
+	if f.counter, err = b.countTrips(ctx, f.Config.DatabaseURL); err != nil {
+		return err
 	}
-	if f.counted, err = b.start(ctx, launch{Program: "postern", DatabaseURL: f.counter.databaseURL}); err != nil {
-		return nil, err
-	}
-	return f, b.settle(ctx, s)
+	l.Program, l.DatabaseURL = "postern", f.counter.databaseURL
+	f.counted, err = b.start(ctx, l)
+	return err
 }

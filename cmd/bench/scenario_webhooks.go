@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -78,13 +75,13 @@ func (b *bench) drainBacklogs(ctx context.Context, s *site, healthy *endpoint) e
 		turn(&smallRates, postern, small)
 	}
 	if err == nil {
-		smallPeak, err = peakMemory(s.postern.PID)
+		smallPeak, err = memoryOf(s.postern.PID, peakResident)
 	}
 	for range min(b.Rounds, 3) {
 		turn(&largeRates, postern, large)
 	}
 	if err == nil {
-		largePeak, err = peakMemory(s.postern.PID)
+		largePeak, err = memoryOf(s.postern.PID, peakResident)
 	}
 	if err != nil {
 		return err
@@ -136,16 +133,6 @@ func (b *bench) bareDrain(ctx context.Context) (func(n int) (float64, error), er
 		}
 		return e.rate(ctx, n, func() error { return database.Unscoped(ctx, func(tx *db.Tx) error { return tx.Enqueue(jobs...) }) })
 	}, err
-}
-
-func peakMemory(pid int) (uint64, error) {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	match := regexp.MustCompile(`VmHWM:\s*(\d+) kB`).FindSubmatch(status)
-	if match == nil {
-		return 0, fmt.Errorf("read the peak memory of process %d: %w", pid, err)
-	}
-	kB, err := strconv.ParseUint(string(match[1]), 10, 64)
-	return kB << 10, err
 }
 
 func (b *bench) besideHanging(ctx context.Context, s *site, healthy *endpoint) error {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"os"
 	"strings"
 
@@ -64,12 +65,22 @@ func (s *site) found(ctx context.Context) error {
 	return err
 }
 
-// openPostern takes the default settings. The rate limit stays on, as it has a cost, but out of reach.
-func openPostern(ctx context.Context, l launch, purpose server.Purpose) (*server.Server, error) {
-	config, err := server.LoadConfig([]string{
-		"DATABASE_URL=" + l.DatabaseURL, "POSTERN_ADDR=" + loopback,
+// signIn returns the header of the owner's browser.
+func (s *site) signIn(ctx context.Context) (http.Header, error) {
+	session, err := s.Accounts.SignIn(ctx, account.Attempt{Email: ownerEmail, Password: ownerPassword})
+	return http.Header{"Cookie": {"postern_session=" + session.Token}}, err
+}
+
+// settings are the defaults. The rate limit stays on, as it has a cost, but out of reach.
+func settings(databaseURL string) []string {
+	return []string{
+		"DATABASE_URL=" + databaseURL, "POSTERN_ADDR=" + loopback,
 		"POSTERN_SECRET=" + strings.Repeat("bench", 8), "POSTERN_RATE_LIMIT=1000000000", "POSTERN_OUTBOUND_ALLOW=127.0.0.1/32",
-	})
+	}
+}
+
+func openPostern(ctx context.Context, l launch, purpose server.Purpose) (*server.Server, error) {
+	config, err := server.LoadConfig(append(settings(l.DatabaseURL), l.Settings...))
 	if err != nil {
 		return nil, err
 	}
