@@ -22,10 +22,6 @@ const (
 	drainTimeout  = 20 * time.Second
 )
 
-// heapFloor keeps a server with little in memory from collecting garbage every few
-// hundred requests. It is never touched, so it is itself only address space.
-var heapFloor = sync.OnceValue(func() []byte { return make([]byte, 32<<20) })
-
 // Listen starts to serve HTTP and to work jobs, and returns once both are ready.
 // They go on until ctx ends. wait returns when they have drained, and must be called before Close.
 func (s *Server) Listen(ctx context.Context) (wait func() error, err error) {
@@ -44,6 +40,7 @@ func (s *Server) Listen(ctx context.Context) (wait func() error, err error) {
 	go func() {
 		var watching sync.WaitGroup
 		watching.Go(func() { s.watcher.Run(ctx) }) // its end closes the streams, which would hold up the drain
+		watching.Go(func() { freeMemoryAtRest(ctx) })
 		err := s.serve(ctx, listener, handler)
 		stop()
 		watching.Wait()

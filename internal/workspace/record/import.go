@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -157,7 +158,7 @@ func (im *importer) run() error {
 
 func (im *importer) storeRows() error {
 	var chunk []*importDraft
-	size := 0
+	size, chunks := 0, uint(0)
 	for row, err := range im.request.Rows {
 		if err != nil {
 			return err
@@ -173,8 +174,24 @@ func (im *importer) storeRows() error {
 			return err
 		}
 		chunk, size = nil, 0
+		// Autovacuum sees none of these rows. Told by it that the table is empty, Postgres would look each key up
+		// by reading a whole index. This corrects that, and its lock keeps autovacuum off until the import ends.
+		// It is repeated, ever more seldom, as it is skipped while autovacuum is at work.
+		if chunks++; bits.OnesCount(chunks) == 1 {
+			if err := im.analyse("(workspace_id, trashed)"); err != nil {
+				return err
+			}
+		}
 	}
 	return im.storeChunk(chunk)
+}
+
+// analyse must not wait for an index that is being built, since that waits for this transaction.
+func (im *importer) analyse(columns string) error {
+	if err := im.tx.Unscoped(func() error { return im.tx.Exec("ANALYZE (SKIP_LOCKED) " + im.object.keyTable() + columns).Error }); err != nil {
+		return fmt.Errorf("analyse %s: %w", im.object.Name, err)
+	}
+	return nil
 }
 
 func (im *importer) draftOf(row ImportRow) *importDraft {
@@ -306,9 +323,8 @@ func (im *importer) finish() error {
 	}
 	// The first queries should not have to wait for autovacuum to learn what the table holds.
 	if im.result.Created+im.result.Updated >= importChunkRows {
-		// It must not wait for an index that is being built, since that waits for this transaction.
-		if err := im.tx.Unscoped(func() error { return im.tx.Exec("ANALYZE (SKIP_LOCKED) " + im.object.keyTable()).Error }); err != nil {
-			return fmt.Errorf("analyse %s: %w", im.object.Name, err)
+		if err := im.analyse(""); err != nil {
+			return err
 		}
 		if err := im.tx.Enqueue(IndexJob{}); err != nil {
 			return err
