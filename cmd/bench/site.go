@@ -6,7 +6,6 @@ import (
 	"log/slog"
 	"net/http"
 	"os"
-	"strings"
 
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/account"
@@ -17,6 +16,7 @@ import (
 const (
 	ownerEmail    = "owner@acme.example"
 	ownerPassword = "a password for benchmarks"
+	benchSecret   = "benchbenchbenchbenchbenchbenchbenchbench"
 )
 
 // site is one installation: a database with a workspace in it, and Postern running on that.
@@ -75,7 +75,7 @@ func (s *site) signIn(ctx context.Context) (http.Header, error) {
 func settings(databaseURL string) []string {
 	return []string{
 		"DATABASE_URL=" + databaseURL, "POSTERN_ADDR=" + loopback,
-		"POSTERN_SECRET=" + strings.Repeat("bench", 8), "POSTERN_RATE_LIMIT=1000000000", "POSTERN_OUTBOUND_ALLOW=127.0.0.1/32",
+		"POSTERN_SECRET=" + benchSecret, "POSTERN_RATE_LIMIT=1000000000", "POSTERN_OUTBOUND_ALLOW=127.0.0.1/32",
 	}
 }
 

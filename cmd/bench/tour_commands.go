@@ -12,12 +12,12 @@ import (
 	"time"
 )
 
-// commandLine is a run of the binary. Its arguments may use $key, the output of `key create`, and the files $csv and $backup.
+// commandLine is a run of the binary. Its arguments may use $key, the output of `key create`, and the files $csv, $zip and $backup.
 type commandLine struct {
 	name, arguments string
 	// serves is for one that runs until it is stopped, and is timed until it is ready.
 	serves bool
-	// once is for one that takes long, and whose round trips are not Postern's.
+	// once is for one that takes long. Its round trips are not counted.
 	once bool
 }
 
@@ -28,6 +28,11 @@ var commandLines = []commandLine{
 	{name: "doctor"},
 	{name: "jobs"},
 	{name: "workspace create", arguments: "other-$n --owner " + ownerEmail},
+	{name: "workspace list"},
+	{name: "workspace quota", arguments: "acme 50GB"},
+	{name: "workspace export", arguments: "acme $zip", once: true},
+	{name: "workspace delete", arguments: "other-$n --confirm other-$n"},
+	{name: "secret rotate"},
 	{name: "user reset", arguments: "member2@acme.example"},
 	{name: "key create", arguments: "--workspace acme --member " + ownerEmail + " --scopes mcp:read"},
 	{name: "key list", arguments: "--workspace acme"},
@@ -68,7 +73,8 @@ func (b *bench) runCommands(ctx context.Context, worlds [2]*world) error {
 	}
 	t := &table{
 		title: "Everything: commands", columns: []string{"Command", "Smaller: ms", "Larger: ms", "Round trips", "Output KB"},
-		note: "One run each, on the same two workspaces. `import` adds 100 leads, `serve` and `demo` are timed until they are ready, and `demo` brings its own data.",
+		note: "One run each, on the same two workspaces. `import` adds 100 leads, `serve` and `demo` are timed until they are ready, `demo` brings its own data, " +
+			"and `secret rotate` finds nothing under the older key.",
 	}
 	for i, line := range commandLines {
 		small, large := tolls[i][0], tolls[i][1]
@@ -127,7 +133,9 @@ func (b *bench) newShell(w *world, counting bool) (*shell, error) {
 		return nil, err
 	}
 	b.onClose(func() error { return os.RemoveAll(dir) })
-	v.kept["csv"], v.kept["backup"] = filepath.Join(dir, "leads.csv"), filepath.Join(dir, "backup")
+	for _, file := range []string{"csv", "zip", "backup"} {
+		v.kept[file] = filepath.Join(dir, "file."+file)
+	}
 	rows := "name,company\n" + strings.Repeat("Imported,"+companyName(2)+"\n", 100)
 	return sh, os.WriteFile(v.kept["csv"], []byte(rows), 0o600)
 }
@@ -147,7 +155,8 @@ func (sh *shell) run(ctx context.Context, line commandLine) (r toll, err error) 
 	if err != nil {
 		return r, err
 	}
-	cmd.Env = append(cmd.Env, "POSTERN_URL="+sh.postern.URL) // for doctor to find
+	// A server for doctor to find, and an older key, without which there is no rotating.
+	cmd.Env = append(cmd.Env, "POSTERN_URL="+sh.postern.URL, "POSTERN_SECRET="+benchSecret+","+strings.Repeat("older", 8))
 	before, started := sh.counter.trips.Load(), time.Now()
 	done := func(string) error {
 		r.took, r.trips = time.Since(started), int(sh.counter.trips.Load()-before)

@@ -42,7 +42,7 @@ const (
 		calendar?week=2030-01-07 calendar/new calendar/events/$series calendar/events/$series/edit calendar/sync
 		calls calls/schedule calls/log calls/$call calls/$scheduled/log profile
 		teams teams/$oldTeam members members/invite members/service members/$colleague/remove roles roles/new roles/$role
-		apps apps/$app keys keys/new keys/$key/access credentials/$key credentials/$key/try/query policy
+		apps apps/$app keys keys/new keys/$key/access credentials/$key credentials/$key/try/query policy storage
 		webhooks webhooks/new webhooks/$webhook activity activity?tool=delete activity/export.csv?outcome=failed`
 )
 
