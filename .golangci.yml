@@ -140,7 +140,7 @@ linters:
               desc: imports go one way, as in docs/architecture.md
         views:
           list-mode: lax
-          files: ["${base-path}/views/**", "${base-path}/static/**", "!$test"]
+          files: ["${base-path}/views/**", "${base-path}/static/**", "!$test", "!${base-path}/views/apps/apptest/**"]
           allow:
             - github.com/postern-mcp/postern/internal/
             - github.com/postern-mcp/postern/mcp/tool$

@@ -164,6 +164,12 @@ const (
 // twin is an id of the same form that does not exist.
 func (id sampleID) twin() string { return twinStart + id.value[idStart:] }
 
+// means reports whether the owner can tell a reference from its twin. If they cannot, it names nothing.
+func (id sampleID) means(owner mcptest.Client) bool {
+	read := func(value string) string { return id.mask(owner.Call("read", `{"refs":["`+id.prefix+value+`"]}`).Body) }
+	return read(id.value) != read(id.twin())
+}
+
 var fresh = regexp.MustCompile(freshDraft + `|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d:.]+Z`)
 
 // mask hides what must differ: the id where an answer repeats it, whole or cut
@@ -231,7 +237,7 @@ var (
 )
 
 // ids returns one id from each of w's tables and from each field of each reading tool's
-// result, since not every id is stored. Each comes bare, and as every kind that a tool mentions.
+// result, since not every id is stored. Each comes bare, and as every kind of reference in which it means something.
 func (w sampleWorkspace) ids(t *testing.T, database *db.DB, owner mcptest.Client, tools []tool.Tool) (ids []sampleID) {
 	t.Helper()
 	sources := w.eachTable(t, database, "id", `SELECT coalesce(min(id::text), '') FROM %s WHERE workspace_id = ?`)
@@ -252,8 +258,8 @@ func (w sampleWorkspace) ids(t *testing.T, database *db.DB, owner mcptest.Client
 	}
 	for _, value := range slices.Compact(slices.Sorted(maps.Values(sources))) {
 		for _, prefix := range slices.Sorted(maps.Keys(prefixes)) {
-			if len(value) > idStart {
-				ids = append(ids, sampleID{prefix, value})
+			if id := (sampleID{prefix, value}); len(value) > idStart && (prefix == "" || id.means(owner)) {
+				ids = append(ids, id)
 			}
 		}
 	}
