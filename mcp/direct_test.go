@@ -45,7 +45,11 @@ func TestImagesAndMetaReachTheClient(t *testing.T) {
 		if diff := cmp.Diff(drawings, r.Images()); diff != "" || r.OK() != `{"do":"draw"}` {
 			t.Errorf("got %s (-want +got):\n%s", r.Body, diff)
 		}
-		if meta := f.as(reader).Tools()[0].Meta; meta.UI.View != "ui://test/view.html" || meta.LegacyView != meta.UI.View {
+		viewer := f.as("drive:write")
+		if got := viewer.Call("drive_upload_file", `{}`).OK(); got != `{"allowed_scopes":[]}` {
+			t.Errorf("a tool with a view gave %s", got)
+		}
+		if meta := viewer.Tools()[0].Meta; meta.UI.View != "ui://test/view.html" || meta.LegacyView != meta.UI.View {
 			t.Errorf("_meta is %+v", meta)
 		}
 	})

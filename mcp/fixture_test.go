@@ -127,10 +127,14 @@ type order struct {
 }
 
 func (f *fixture) tool(name string, toolset access.Toolset, scope access.Scope) tool.Tool {
+	var meta tool.ClientMeta
+	if toolset == access.DriveTools {
+		meta = tool.ShownIn("ui://test/view.html")
+	}
 	return tool.New(tool.Spec[order, order]{
 		Name: name, Title: "A <title>", Description: "Does as told.", Toolset: toolset, Scope: scope,
 		Hints: tool.Hints{ReadOnly: scope.Level() == access.LevelRead}, Uploads: toolset == access.DriveTools,
-		Meta: tool.ClientMeta{UI: tool.UI{View: "ui://test/view.html"}},
+		Meta: meta,
 		Run:  f.obey,
 		Images: func(o order) []tool.Image {
 			if o.Do == "draw" {

@@ -35,7 +35,7 @@ func TestHandshakeInEveryRevision(t *testing.T) {
 		Capabilities map[string]map[string]any `json:"capabilities"`
 		Instructions string                    `json:"instructions"`
 	}
-	capabilities := map[string]map[string]any{"tools": {"listChanged": true}, "prompts": {}, "resources": {}}
+	capabilities := map[string]map[string]any{"tools": {"listChanged": true}, "prompts": {}, "resources": {}, "extensions": {"io.modelcontextprotocol/ui": map[string]any{}}}
 	expect := func(r mcptest.Response, want handshake) {
 		t.Helper()
 		var got handshake

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/storage"
 )
 
 // NavLink is a link in the sidebar.
@@ -56,7 +57,10 @@ func workspaceLinks(ctx context.Context) (links []NavLink) {
 		links = append(links, navTo(ctx, "Schema", "schema", iconSchema))
 	}
 	if p.IsAdmin() {
-		links = append(links, navTo(ctx, "Policy", "policy", IconLock), navTo(ctx, "Storage", "storage", iconStorage))
+		links = append(links, navTo(ctx, "Policy", "policy", IconLock))
+	}
+	if storage.VisibleTo(p) {
+		links = append(links, navTo(ctx, "Storage", "storage", iconStorage))
 	}
 	return links
 }

@@ -82,7 +82,8 @@ func TestAdminsSeeEveryAppButOnlyNarrowAPersonalOne(t *testing.T) {
 		t.Error("raising the level shows no error beside it")
 	}
 	form.Submit("Save changes", webtest.Fields{"level": {"read"}}).Expect(http.StatusOK, "Read Records: read · Gmail: read")
-	expectTools(t, s, token, "search", "query", "read")
+	expectTools(t, s, token, "search", "query", "read", "gmail_connect", "gmail_status", "gmail_list_inbox", "gmail_get_thread", "gmail_get_attachment",
+		"gmail_curate_inbox", "inbox_get_curation", "inbox_search", "gmail_get_draft", "gmail_list_drafts")
 
 	removal := admin.Get("/w/acme/members/"+member.Member.ID.String()+"/remove").Expect(http.StatusOK, "<b>Notes</b> Connected app")
 	removal.Submit("Remove member", nil)

@@ -39,7 +39,7 @@ func TestAPolicyIsReviewedAndThenHoldsAtOnce(t *testing.T) {
 	review.Expect(http.StatusOK, "Highest level full becomes read", "It affects 2 of 4 active credentials")
 	want := []string{
 		"chat.example member1's connection Blocked This client is not among those that may connect.",
-		"Test key member1's key Loses 4 tools: write, edit_content, organize and propose_memory.",
+		"Test key member1's key Loses 38 tools: write, edit_content, organize, propose_memory, tasks_create_task, tasks_update_task and 32 more.",
 	}
 	if diff := cmp.Diff(want, review.Texts("#affected li")); diff != "" {
 		t.Error(diff)

@@ -2,6 +2,7 @@ package web_test
 
 import (
 	"net/http"
+	"slices"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -67,14 +68,16 @@ func TestSidebarFollowsRightsFromTheNextRequest(t *testing.T) {
 	owner := s.Workspace("acme")
 	member := s.Member(owner, access.AdminRole)
 	b := browserOf(t, s, member)
-	expectTexts(t, b.Get("/"), "#sidebar nav a", "Home", "Memory", "History", "Schema", "Contacts", "Companies", "Deals", "Members", "Roles", "Connected apps", "API keys", "Activity", "Policy")
+	work := []string{"Home", "Approvals", "Memory", "Tasks", "Calendar", "Chat", "Calls", "Teams", "Signatures"}
+	own := []string{"Connected apps", "API keys", "Mailboxes", "Webhooks", "Activity", "History"}
+	expectTexts(t, b.Get("/"), "#sidebar nav a", slices.Concat(work, []string{"Contacts", "Companies", "Deals"}, own, []string{"Members", "Roles", "Schema", "Policy", "Storage"})...)
 
 	dealsOnly := s.Role(owner, access.Rights{Objects: map[string][]access.Action{"deals": {access.Read}}})
 	if err := s.Accounts.ChangeRole(t.Context(), owner.Principal, member.Member.ID, dealsOnly); err != nil {
 		t.Fatal(err)
 	}
 	page := b.Get("/")
-	expectTexts(t, page, "#sidebar nav a", "Home", "Memory", "History", "Deals", "Connected apps", "API keys", "Activity")
+	expectTexts(t, page, "#sidebar nav a", slices.Concat(work, []string{"Deals"}, own)...)
 	expectTexts(t, page, "#workspace-menu a", "acme")
 	expectTexts(t, page, ".steps h3", "Set your time zone", "Create an API key")
 }

@@ -6,6 +6,7 @@ package storage
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -44,10 +45,15 @@ type Part struct {
 	Trashed int64  `json:"trashed"`
 }
 
+// VisibleTo reports whether p may see usage. Sizes would tell an admin of objects that they cannot read.
+func VisibleTo(p access.Principal) bool {
+	return p.Credential == nil && p.IsAdmin() && slices.Contains(p.Rights.Everywhere, access.Read)
+}
+
 // Usage is for admins. It measures anew unless that is slow and was done just now, so looking ends a refusal that deleting has made needless.
 func (s *Service) Usage(ctx context.Context, p access.Principal) (u Usage, err error) {
-	if !p.IsAdmin() || p.Credential != nil {
-		return u, fault.New(fault.AccessDenied, "Only admins see the workspace's storage.")
+	if !VisibleTo(p) {
+		return u, fault.New(fault.AccessDenied, "Only admins who can read every object see the workspace's storage.")
 	}
 	var fresh bool
 	read := func(batch *pgx.Batch) {
