@@ -42,7 +42,10 @@ func TestAnotherWorkspaceCannotTellOurIDsFromNone(t *testing.T) {
 	ids := ours.ids(t, s.DB, owner, s.Tools.All())
 
 	before := ours.rows(t, s.DB)
-	for _, declared := range s.Tools.All() {
+	// Those that read go first, or a search would find the ids that other probes had written as text.
+	readers := slices.DeleteFunc(slices.Clone(s.Tools.All()), func(t tool.Tool) bool { return !t.Hints.ReadOnly })
+	writers := slices.DeleteFunc(slices.Clone(s.Tools.All()), func(t tool.Tool) bool { return t.Hints.ReadOnly })
+	for _, declared := range slices.Concat(readers, writers) {
 		t.Run(declared.Name, func(t *testing.T) {
 			if leak := firstDifference(t, stranger, declared, ids); leak != "" {
 				t.Errorf("it leaks: %s", leak)
@@ -170,7 +173,7 @@ func (id sampleID) means(owner mcptest.Client) bool {
 	return read(id.value) != read(id.twin())
 }
 
-var fresh = regexp.MustCompile(freshDraft + `|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d:.]+Z`)
+var fresh = regexp.MustCompile(freshDraft + `|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|\d{4}-\d\d-\d\dT[\d:.]+(Z|[+-]\d\d:\d\d)`)
 
 // mask hides what must differ: the id where an answer repeats it, whole or cut
 // short, and the ids and times of what the call has just made.
@@ -225,7 +228,8 @@ func (w sampleWorkspace) rows(t *testing.T, database *db.DB) map[string]string {
 	t.Helper()
 	digests := w.eachTable(t, database, "workspace_id",
 		`SELECT md5(coalesce(string_agg(t::text, '' ORDER BY t::text), '')) FROM %s t WHERE workspace_id = ?`)
-	// A job derives these at its own pace from audit_entries, which is compared.
+	// Jobs derive these at their own pace from tables that are compared.
+	delete(digests, "public.storage")
 	delete(digests, "public.audit_tallies")
 	delete(digests, "public.audit_marks")
 	return digests

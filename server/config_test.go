@@ -16,7 +16,7 @@ func TestDefaults(t *testing.T) {
 	gmail := server.GmailConfig{GmailQuota: 6000, GmailConcurrency: 25}
 	for _, environ := range [][]string{nil, {"POSTERN_ADDR=", "POSTERN_URL=", "POSTERN_DATA=", "POSTERN_SECRET=", "POSTERN_RATE_LIMIT=", "POSTERN_OPEN_SIGNUP="}} {
 		got, err := server.LoadConfig(environ)
-		if want := (server.Config{Addr: "127.0.0.1:8080", DataDir: ".postern", RateLimit: 1200, OAuthRateLimit: 600, GmailConfig: gmail, OperationConfig: server.OperationConfig{Run: server.Everything}}); err != nil || !reflect.DeepEqual(got, want) {
+		if want := (server.Config{Addr: "127.0.0.1:8080", DataDir: ".postern", RateLimit: 1200, OAuthRateLimit: 600, GmailConfig: gmail, OperationConfig: server.OperationConfig{Run: server.Everything, StorageQuota: 10_000_000_000}}); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("with %q: %+v (error: %v), want %+v", environ, got, err, want)
 		}
 	}

@@ -63,7 +63,7 @@ func TestAPolicyIsReviewedAndThenHoldsAtOnce(t *testing.T) {
 
 	b.Get("/w/acme/policy").Submit("Review changes", nil).Expect(http.StatusOK, "nothing to save")
 	b.Get("/w/acme/policy").Submit("Review changes", webtest.Fields{"admit": {"any"}, "level": {"full"}}).
-		Expect(http.StatusOK, "Works again.", "Gets back 4 tools").Submit("Save policy", nil)
+		Expect(http.StatusOK, "Works again.", "Gets back 38 tools").Submit("Save policy", nil)
 	if !slices.Contains(app.Names(), "write") {
 		t.Errorf("with the policy undone, the same token lists %v", app.Names())
 	}

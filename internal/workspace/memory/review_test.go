@@ -90,14 +90,14 @@ func TestAProposalIsItsMembersUntilTheyPassItOn(t *testing.T) {
 	member, other, narrow := f.join("member"), f.join("member"), f.join(f.contactsOnly(access.ManageMemory))
 	id := member.assistant.propose(proposal{Learning: "Close in May", Evidence: "From my mailbox", Record: f.create("deals", "Locks").String()})
 
-	f.lacks("the owner's review", f.owner.review().Body, "Close in May", "mailbox", "to review</span>")
+	f.lacks("the owner's review", f.owner.review().Body, "Close in May", "my mailbox", "to review</span>")
 	f.owner.browser.Post(reviewPath+"/"+id+"/accept", webtest.Fields{"page": {"workspace"}, "text": {"x"}}).Expect(http.StatusNotFound)
 	f.owner.browser.Post(reviewPath+"/"+id+"/accept", webtest.Fields{"page": {"managers"}, "text": {"x"}}).Expect(http.StatusNotFound)
 	f.owner.browser.Post(reviewPath+"/reject", webtest.Fields{"proposal": {id}}).Expect(http.StatusNotFound)
 	member.browser.Post(reviewPath+"/"+id+"/accept", webtest.Fields{"page": {"workspace"}, "text": {"x"}}).Expect(http.StatusForbidden)
 
 	member.review().Submit("Accept", webtest.Fields{"page": {"managers"}, "text": {"Close in June"}}).Expect(http.StatusOK, "Passed it", "Nothing to review")
-	f.lacks("what was passed on", f.owner.review().Expect(http.StatusOK, "Close in June", "kept the evidence private").Body, "Close in May", "mailbox")
+	f.lacks("what was passed on", f.owner.review().Expect(http.StatusOK, "Close in June", "kept the evidence private").Body, "Close in May", "my mailbox")
 	f.same("another member's queue", other.queue())
 	f.same("the queue of a manager who cannot read deals", narrow.queue())
 
