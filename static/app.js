@@ -34,4 +34,8 @@ for (const time of document.querySelectorAll('time[data-local]')) {
   time[time.dataset.local === 'title' ? 'title' : 'textContent'] = localTime.format(new Date(time.dateTime));
 }
 
+// On a low screen the sidebar scrolls, and starts at the present page.
+const place = document.querySelector('#sidebar nav [aria-current]');
+if (place && place.offsetTop > place.parentElement.clientHeight) place.parentElement.scrollTop = place.offsetTop;
+
 document.querySelector('[aria-invalid]')?.focus();
