@@ -18,7 +18,7 @@ import (
 func TestSizes(t *testing.T) {
 	t.Parallel()
 	for text, want := range map[string]storage.Size{
-		"0": 0, "10GB": 10e9, " 2.5 gb": 2.5e9, "1GiB": 1 << 30, "10": -1, "1,5GB": -1, "-1GB": -1, "": -1, "lots": -1, "0.1B": -1, "10EB": -1,
+		"0": 0, "10GB": 10e9, " 2.5 gb": 2.5e9, "1GiB": 1 << 30, "10": -1, "1,5GB": -1, "-1GB": -1, "": -1, "lots": -1, "0.1B": -1, "10EB": -1, //nolint:gocritic // the space is the case
 	} {
 		got := storage.Size(-1)
 		if err := got.UnmarshalText([]byte(text)); got != want || (err != nil) != (want < 0) {

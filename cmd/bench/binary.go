@@ -33,7 +33,7 @@ func (b *bench) uncacheBinary() error {
 	if err != nil {
 		return err
 	}
-	file, err := os.Open(binary) //nolint:gosec // the file that was just built
+	file, err := os.Open(binary)
 	if err != nil {
 		return err
 	}

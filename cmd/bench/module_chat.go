@@ -68,9 +68,10 @@ func seedChat(ctx context.Context, f *filled) error {
 		for n := first; n < first+atOnce && n <= f.rows; n++ {
 			var thread *uuid.UUID
 			top, replies := n, 0
-			if n%5 == 0 {
+			switch n % 5 {
+			case 0:
 				top, thread = n-1, new(messageID(n-1))
-			} else if n%5 == 4 {
+			case 4:
 				replies = 1
 			}
 			post := index.Post{ID: messageID(n), Container: channelID(top % 2 * (top % 41 % channels)), Author: f.members[n%writers], Text: messageText(n, f.rows)}

@@ -71,6 +71,10 @@ func (b *bench) runCommands(ctx context.Context, worlds [2]*world) error {
 			}
 		}
 	}
+	return b.print(commandTable(tolls))
+}
+
+func commandTable(tolls [][2]toll) *table {
 	t := &table{
 		title: "Everything: commands", columns: []string{"Command", "Smaller: ms", "Larger: ms", "Round trips", "Output KB"},
 		note: "One run each, on the same two workspaces. `import` adds 100 leads, `serve` and `demo` are timed until they are ready, `demo` brings its own data, " +
@@ -87,7 +91,7 @@ func (b *bench) runCommands(ctx context.Context, worlds [2]*world) error {
 		}
 		t.add(cells...)
 	}
-	return b.print(t)
+	return t
 }
 
 // helpCommand matches the name on a line of the help's list of commands.

@@ -24,7 +24,7 @@ func (d *DB) joinSnapshot(ctx context.Context, tx *sql.Tx) error {
 	if d.snapshot == "" {
 		return nil
 	}
-	if _, err := tx.ExecContext(ctx, `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT '`+d.snapshot+`'`); err != nil { //nolint:gosec // Postgres chose the name
+	if _, err := tx.ExecContext(ctx, `SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SET TRANSACTION SNAPSHOT '`+d.snapshot+`'`); err != nil { // Postgres chose the name
 		return fmt.Errorf("join a snapshot: %w", err)
 	}
 	return nil

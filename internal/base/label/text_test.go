@@ -13,7 +13,7 @@ func TestTextCountsCharactersAfterTidying(t *testing.T) {
 		text string
 		code fault.Code
 	}{
-		" é\r\n\té ": {text: "é\n\té"}, "": {}, "abcde": {code: fault.TooLarge}, "a\x00": {code: fault.ValueInvalid}, "a\xff": {code: fault.ValueInvalid},
+		" é\r\n\té ": {text: "é\n\té"}, "": {}, "abcde": {code: fault.TooLarge}, "a\x00": {code: fault.ValueInvalid}, "a\xff": {code: fault.ValueInvalid}, //nolint:gocritic // the spaces are the case
 	} {
 		if got, err := label.Text("note", text, 4); got != want.text || fault.CodeOf(err) != want.code {
 			t.Errorf("%q gives %q (%v), want %+v", text, got, err, want)

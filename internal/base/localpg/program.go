@@ -17,7 +17,7 @@ func FindProgram(ctx context.Context, binDir, name string, major int) (path stri
 	}
 	for _, dir := range dirs {
 		candidate := filepath.Join(dir, name)
-		output, _ := exec.CommandContext(ctx, candidate, "--version").Output() //nolint:gosec // most places have none, which leaves no output
+		output, _ := exec.CommandContext(ctx, candidate, "--version").Output() // most places have none, which leaves no output
 		match := versionPattern.FindSubmatch(output)
 		if match == nil {
 			continue

@@ -29,7 +29,7 @@ func run(ctx context.Context, program, databaseURL string, in io.Reader, out io.
 		return err
 	}
 	var complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, program, append(args, "--no-password", "--dbname="+address)...) //nolint:gosec // the operator's own settings
+	cmd := exec.CommandContext(ctx, program, append(args, "--no-password", "--dbname="+address)...)
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = in, out, &complaint
 	if password != "" {
 		cmd.Env = append(os.Environ(), "PGPASSWORD="+password)
