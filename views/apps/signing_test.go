@@ -33,6 +33,11 @@ func TestSigningShowsThePlaceAndTheOutcome(t *testing.T) {
 		return form.DocID
 	}
 
+	// Its button would not do: the view may have noticed by itself, and hidden that.
+	comeBack := func() {
+		h.Until(`document.querySelector("iframe").contentDocument.dispatchEvent(new Event("visibilitychange"))`)
+	}
+
 	id := request("Supplier registration.pdf")
 	h.Until(`(() => {
 		const [stamp, paper] = ['.stamp', '.paper'].map((part) => document.querySelector('iframe').contentDocument.querySelector(part).getBoundingClientRect());
@@ -41,7 +46,7 @@ func TestSigningShowsThePlaceAndTheOutcome(t *testing.T) {
 	h.Screenshot("signing-waiting")
 	h.Click("[data-slot=sign]")
 	record := person.Get(h.Opened()).Submit("Sign", webtest.Fields{"name": {"Maya Okafor"}, "consent": {"yes"}}).Expect(http.StatusOK)
-	h.Click("[data-slot=check]")
+	comeBack()
 	h.AwaitText("#request", "only you have the file")
 	h.Told("Signed the PDF " + id)
 	record.Submit("Let the assistant deliver it", nil).Expect(http.StatusOK)
@@ -59,8 +64,7 @@ func TestSigningShowsThePlaceAndTheOutcome(t *testing.T) {
 	h.Screenshot("signing-problem")
 	h.Click("[data-slot=sign]")
 	person.Get(h.Opened()).Submit("Decline", nil).Expect(http.StatusOK)
-	// The view may have noticed by itself, and hidden its button.
-	h.Until(`document.querySelector("iframe").contentDocument.dispatchEvent(new Event("visibilitychange"))`)
+	comeBack()
 	h.Told("Declined to sign the PDF " + id)
 	h.Reopen()
 	h.AwaitText("#request", "Declined")
