@@ -40,6 +40,10 @@ func IsUnavailable(err error) bool {
 	if _, ok := errors.AsType[*net.OpError](err); ok {
 		return true
 	}
+	// The pool says this, with no type, when each new connection fails its ping, as behind a pooler that has lost Postgres.
+	if err != nil && strings.Contains(err.Error(), "pgxpool: too many failed attempts acquiring connection") {
+		return true
+	}
 	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed)
 }
 
