@@ -32,11 +32,9 @@ func signsFor(tx *db.Tx, p access.Principal) (ids []uuid.UUID, err error) {
 	if err != nil {
 		return nil, err
 	}
-	members, err := people.Members(roster.Current)
+	members, err := credential.SpokenFor(people)
 	for _, m := range members {
-		if credential.SpeaksFor(people.Actor, m) {
-			ids = append(ids, m.ID)
-		}
+		ids = append(ids, m.ID)
 	}
 	return ids, err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
@@ -89,7 +90,11 @@ func withCredentials(r *roster.Roster, webhooks []Webhook) (listed []Listed, err
 	if len(webhooks) == 0 {
 		return nil, nil
 	}
-	working, err := credential.Working(r)
+	ids := make([]uuid.UUID, len(webhooks))
+	for i, w := range webhooks {
+		ids[i] = w.CredentialID
+	}
+	working, err := credential.WorkingAmong(r, ids)
 	for _, w := range webhooks {
 		if i := slices.IndexFunc(working, func(c credential.Credential) bool { return c.ID == w.CredentialID }); i >= 0 {
 			listed = append(listed, Listed{Webhook: w, By: working[i]})

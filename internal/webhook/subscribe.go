@@ -92,7 +92,7 @@ func (s *Service) subscribe(tx *db.Tx, p access.Principal, feed Feed, anyTypes b
 // Add opens a webhook for one of the credentials that a signed-in person speaks for. That is its approval.
 func (s *Service) Add(ctx context.Context, p access.Principal, credentialID uuid.UUID, request Request) (result Subscribed, err error) {
 	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
-		usable, err := usableBy(r)
+		usable, err := credential.Wielded(r, access.WebhooksWrite)
 		if err != nil {
 			return err
 		}
@@ -122,17 +122,10 @@ func (s *Service) Add(ctx context.Context, p access.Principal, credentialID uuid
 // Usable returns the credentials that p can add a webhook for.
 func (s *Service) Usable(ctx context.Context, p access.Principal) (usable []credential.Credential, err error) {
 	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
-		usable, err = usableBy(r)
+		usable, err = credential.Wielded(r, access.WebhooksWrite)
 		return err
 	})
 	return usable, err
-}
-
-func usableBy(r *roster.Roster) ([]credential.Credential, error) {
-	working, err := credential.Working(r)
-	return slices.DeleteFunc(working, func(c credential.Credential) bool {
-		return !credential.SpeaksFor(r.Actor, c.Member) || !c.Principal(r.Actor.Workspace).Opens(access.WebhooksWrite)
-	}), err
 }
 
 // plan checks a request against the rights of the credential that it is for. It also returns the member's mailboxes.

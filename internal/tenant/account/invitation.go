@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
+	"gorm.io/gorm"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -81,15 +83,15 @@ func clearForInvitation(r *roster.Roster, email string) error {
 	if len(members) > 0 {
 		return fault.New(fault.Duplicate, "%s is already a member.", email).On("email")
 	}
-	open, err := openInvitations(r)
+	earlier, err := openInvitations(r, roster.Where("email = ?", email))
 	if err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(open, func(earlier Invitation) bool { return earlier.Email == email }); i >= 0 {
-		if err := r.RequireCover(open[i].Role); err != nil {
+	if len(earlier) > 0 {
+		if err := r.RequireCover(earlier[0].Role); err != nil {
 			return err
 		}
-		return withdraw(r, open[i])
+		return withdraw(r, earlier[0])
 	}
 	return r.Tx.Exec(`DELETE FROM invitations WHERE email = ?`, email).Error // expired, and not yet swept
 }
@@ -143,28 +145,38 @@ func withdrawUnbacked(r *roster.Roster) error {
 }
 
 func openInvitation(r *roster.Roster, id uuid.UUID) (Invitation, error) {
-	open, err := openInvitations(r)
+	open, err := openInvitations(r, roster.Where("id = ?", id))
 	if err != nil {
 		return Invitation{}, err
 	}
-	if i := slices.IndexFunc(open, func(invitation Invitation) bool { return invitation.ID == id }); i >= 0 {
-		return open[i], nil
+	if len(open) == 0 {
+		return Invitation{}, errDeadLink
 	}
-	return Invitation{}, errDeadLink
+	return open[0], nil
 }
 
-func openInvitations(r *roster.Roster) ([]Invitation, error) {
+// openInvitations returns those that pass every filter, newest first.
+func openInvitations(r *roster.Roster, filters ...func(*gorm.DB) *gorm.DB) ([]Invitation, error) {
 	var rows []struct {
 		ID, RoleID, AuthorID uuid.UUID
 		Email                string
 		ExpiresAt            time.Time
 	}
-	if err := r.Tx.Raw(`SELECT id, role_id, author_id, email, expires_at FROM invitations WHERE expires_at > now() ORDER BY id DESC`).Scan(&rows).Error; err != nil {
+	err := r.Tx.Table("invitations").Scopes(filters...).Where("expires_at > now()").
+		Select("id, role_id, author_id, email, expires_at").Order("id DESC").Scan(&rows).Error
+	if err != nil {
 		return nil, fmt.Errorf("read invitations: %w", err)
 	}
-	members, err := r.MembersByID()
-	if err != nil {
-		return nil, err
+	if len(rows) == 0 {
+		return nil, nil
+	}
+	authors := make([]uuid.UUID, len(rows))
+	for i, row := range rows {
+		authors[i] = row.AuthorID
+	}
+	var members map[uuid.UUID]roster.Member
+	if err := r.Tx.Batch(func(batch *pgx.Batch) { members = r.QueueMembers(batch, authors) }); err != nil {
+		return nil, fmt.Errorf("read the invitations' authors: %w", err)
 	}
 	members[uuid.Nil] = roster.Member{Name: access.Operator(r.Actor.Workspace).Member.Name}
 	invitations := make([]Invitation, len(rows))

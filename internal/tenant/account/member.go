@@ -138,7 +138,7 @@ func requireAnotherOwner(r *roster.Roster, member roster.Member) error {
 	if !member.Role.Rights.Owner {
 		return nil
 	}
-	others, err := r.Members(roster.Where("role_id = ? AND id <> ?", member.Role.ID, member.ID))
+	others, err := r.Members(roster.Where("role_id = ? AND id <> ?", member.Role.ID, member.ID), roster.Part(0, 1))
 	if err != nil || len(others) > 0 {
 		return err
 	}

@@ -4,8 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/google/uuid"
-	"gorm.io/gorm"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -22,30 +21,33 @@ type Membership struct {
 	Role string
 }
 
+const ofUser = `m.user_id = $1`
+
 var errNoWorkspace = fault.New(fault.NotFound, "There is no such workspace.")
 
 // Memberships returns the workspaces that user belongs to, by name.
 func (s *Service) Memberships(ctx context.Context, user User) ([]Membership, error) {
-	return unscoped(ctx, s, func(tx *db.Tx) ([]Membership, error) { return membershipsOf(tx, user) })
+	return findMemberships(s.db.UnscopedSender(ctx), ofUser, user.ID)
 }
 
 // Principal returns who a signed-in user is in the workspace with slug. One that
 // they do not belong to is NOT_FOUND, like one that does not exist.
 func (s *Service) Principal(ctx context.Context, user User, slug string) (access.Principal, error) {
 	return unscoped(ctx, s, func(tx *db.Tx) (access.Principal, error) {
-		return principalOf(tx, slug, roster.Where("m.user_id = ?", user.ID))
+		return principalOf(tx, slug, ofUser, user.ID)
 	})
 }
 
 func membershipsOf(tx *db.Tx, user User) ([]Membership, error) {
-	return findMemberships(tx, roster.Where("m.user_id = ?", user.ID))
+	return findMemberships(tx.Batch, ofUser, user.ID)
 }
 
-func principalOf(tx *db.Tx, slug string, member func(*gorm.DB) *gorm.DB) (access.Principal, error) {
+// principalOf takes a condition on members m, and its one argument.
+func principalOf(tx *db.Tx, slug, condition string, member any) (access.Principal, error) {
 	if !slugPattern.MatchString(slug) {
 		return access.Principal{}, errNoWorkspace
 	}
-	found, err := findMemberships(tx, member, roster.Where("w.slug = ?", slug))
+	found, err := findMemberships(tx.Batch, condition+` AND w.slug = $2`, member, slug)
 	if err != nil {
 		return access.Principal{}, err
 	}
@@ -55,39 +57,37 @@ func principalOf(tx *db.Tx, slug string, member func(*gorm.DB) *gorm.DB) (access
 	return found[0].Principal, nil
 }
 
-// findMemberships takes filters on members m and workspaces w. A removed member
-// has no role, and so drops out of the join. People come before service members.
-func findMemberships(tx *db.Tx, filters ...func(*gorm.DB) *gorm.DB) ([]Membership, error) {
-	var rows []struct {
-		access.Workspace
-		roster.StoredPolicy
-
-		MemberID         uuid.UUID
-		MemberName, Role string
-		Rights           []byte
-	}
-	err := tx.Table("members m").Scopes(filters...).
-		Joins("JOIN workspaces w ON w.id = m.workspace_id JOIN roles r ON (r.workspace_id, r.id) = (m.workspace_id, m.role_id)").
-		Joins(roster.PolicyJoin).
-		Select("w.id, w.slug, w.name, w.schema_version, m.id AS member_id, m.name AS member_name, r.name AS role, r.rights, " + roster.PolicyColumns).
-		Order("lower(w.name), w.slug, m.user_id NULLS LAST").Scan(&rows).Error
+// findMemberships takes a condition on present members m and their workspaces w. People come before service members.
+func findMemberships(send db.Sender, condition string, args ...any) (memberships []Membership, err error) {
+	err = send(func(batch *pgx.Batch) {
+		batch.Queue(`
+			SELECT w.id, w.slug, w.name, w.schema_version, m.id, m.name, r.name, r.rights, `+roster.PolicyColumns+`
+			FROM members m JOIN workspaces w ON w.id = m.workspace_id JOIN roles r ON (r.workspace_id, r.id) = (m.workspace_id, m.role_id)
+			`+roster.PolicyJoin+`
+			WHERE m.removed_at IS NULL AND `+condition+` ORDER BY lower(w.name), w.slug, m.user_id NULLS LAST`, args...,
+		).Query(func(rows pgx.Rows) (err error) {
+			memberships, err = pgx.CollectRows(rows, scanMembership)
+			return err
+		})
+	})
 	if err != nil {
 		return nil, fmt.Errorf("read memberships: %w", err)
 	}
-	memberships := make([]Membership, len(rows))
-	for i, row := range rows {
-		rights, err := roster.RightsOf(row.Role, row.Rights)
-		if err != nil {
-			return nil, err
-		}
-		policy, err := row.Policy()
-		if err != nil {
-			return nil, err
-		}
-		member := access.Member{ID: row.MemberID, Name: row.MemberName}
-		memberships[i] = Membership{Principal: access.Principal{Workspace: row.Workspace, Member: member, Rights: rights, Policy: policy}, Role: row.Role}
-	}
 	return memberships, nil
+}
+
+func scanMembership(row pgx.CollectableRow) (m Membership, err error) {
+	var rights []byte
+	var policy roster.StoredPolicy
+	w := &m.Workspace
+	if err := row.Scan(append([]any{&w.ID, &w.Slug, &w.Name, &w.SchemaVersion, &m.Member.ID, &m.Member.Name, &m.Role, &rights}, policy.Targets()...)...); err != nil {
+		return m, err
+	}
+	if m.Rights, err = roster.RightsOf(m.Role, rights); err != nil {
+		return m, err
+	}
+	m.Policy, err = policy.Policy()
+	return m, err
 }
 
 // change describes something done to the member's account, which each of their workspaces hears of.

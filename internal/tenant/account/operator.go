@@ -107,8 +107,8 @@ func (o Operator) As(ctx context.Context, slug, member string) (access.Principal
 		return access.Principal{}, err
 	}
 	p, err := unscoped(ctx, o.s, func(tx *db.Tx) (access.Principal, error) {
-		named := roster.Where("lower(CASE WHEN m.user_id IS NULL THEN m.name ELSE m.email END) = lower(?)", strings.ToValidUTF8(strings.TrimSpace(member), "?"))
-		return principalOf(tx, slug, named)
+		const named = `lower(CASE WHEN m.user_id IS NULL THEN m.name ELSE m.email END) = lower($1)`
+		return principalOf(tx, slug, named, strings.ToValidUTF8(strings.TrimSpace(member), "?"))
 	})
 	if errors.Is(err, errNoWorkspace) {
 		return p, fault.New(fault.NotFound, "The workspace %q has no member %q.", slug, member)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -31,12 +32,12 @@ type RoleUse struct {
 func (u RoleUse) InUse() bool { return u.Members+u.Invitations+u.Credentials > 0 || u.Compulsory }
 
 // Roles returns the workspace's roles. Every member may ask, to narrow a key by one.
-func (s *Service) Roles(ctx context.Context, p access.Principal) (roles []roster.Role, err error) {
-	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
-		roles = r.Roles
-		return nil
-	})
-	return roles, err
+func (s *Service) Roles(ctx context.Context, p access.Principal) ([]roster.Role, error) {
+	g, err := roster.Peek(ctx, s.db, p)
+	if err != nil {
+		return nil, err
+	}
+	return g.Roles, nil
 }
 
 // RoleUses is Roles with what depends on each. It needs roles:manage.
@@ -52,28 +53,19 @@ func (s *Service) RoleUses(ctx context.Context, p access.Principal) (uses []Role
 }
 
 func roleUses(r *roster.Roster) ([]RoleUse, error) {
-	members, err := r.Members(roster.Current)
-	if err != nil {
-		return nil, err
-	}
-	invitations, err := openInvitations(r)
-	if err != nil {
-		return nil, err
-	}
-	narrowed, err := credential.NarrowedBy(r)
-	if err != nil {
-		return nil, err
-	}
-	held, offered := map[uuid.UUID]int{}, map[uuid.UUID]int{}
-	for _, member := range members {
-		held[member.Role.ID]++
-	}
-	for _, invitation := range invitations {
-		offered[invitation.Role.ID]++
-	}
 	uses := make([]RoleUse, len(r.Roles))
-	for i, role := range r.Roles {
-		uses[i] = RoleUse{Role: role, Members: held[role.ID], Invitations: offered[role.ID], Credentials: narrowed[role.ID], Compulsory: r.NamedByPolicy(role)}
+	err := r.Tx.Batch(func(batch *pgx.Batch) {
+		for i, role := range r.Roles {
+			use := &uses[i]
+			use.Role, use.Compulsory = role, r.NamedByPolicy(role)
+			batch.Queue(`SELECT (SELECT count(*) FROM members WHERE role_id = $1),
+				(SELECT count(*) FROM invitations WHERE role_id = $1 AND expires_at > now()),
+				(SELECT count(*) FROM credentials c WHERE role_id = $1 AND `+credential.Lives+`)`, role.ID,
+			).QueryRow(func(row pgx.Row) error { return row.Scan(&use.Members, &use.Invitations, &use.Credentials) })
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("count what depends on each role: %w", err)
 	}
 	return uses, nil
 }

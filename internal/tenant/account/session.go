@@ -96,10 +96,7 @@ func restartSessions(tx *db.Tx, user User) (Session, error) {
 
 // SignedIn returns the user of a session, or UNAUTHENTICATED.
 func (s *Service) SignedIn(ctx context.Context, token string) (User, error) {
-	if !sessionToken.prefix.Matches(token) {
-		return User{}, errSignIn // without a transaction, for every visitor who has no cookie
-	}
-	return unscoped(ctx, s, func(tx *db.Tx) (User, error) { return sessionToken.holder(tx, token) })
+	return sessionToken.holderVia(s.db.UnscopedSender(ctx), token)
 }
 
 // SignOut ends a session, if it has not ended already.

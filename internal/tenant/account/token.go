@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -53,14 +54,23 @@ func (k tokenKind) issue(tx *db.Tx, user uuid.UUID) (string, error) {
 }
 
 // holder returns the user that a live token was issued to: the zero user for a set-up link.
-func (k tokenKind) holder(tx *db.Tx, token string) (User, error) {
+func (k tokenKind) holder(tx *db.Tx, token string) (User, error) { return k.holderVia(tx.Batch, token) }
+
+func (k tokenKind) holderVia(send db.Sender, token string) (User, error) {
 	if !k.prefix.Matches(token) {
 		return User{}, k.refusal
 	}
 	var users []User
-	err := tx.Raw(`
-		SELECT u.id, u.email, u.name FROM user_tokens t LEFT JOIN users u ON u.id = t.user_id
-		WHERE t.hash = ? AND t.expires_at > now()`, secret.Hash(token)).Scan(&users).Error
+	hash := secret.Hash(token)
+	err := send(func(batch *pgx.Batch) {
+		batch.Queue(`
+			SELECT u.id, coalesce(u.email, ''), coalesce(u.name, '') FROM user_tokens t LEFT JOIN users u ON u.id = t.user_id
+			WHERE t.hash = $1 AND t.expires_at > now()`, hash[:],
+		).Query(func(rows pgx.Rows) (err error) {
+			users, err = pgx.CollectRows(rows, pgx.RowToStructByPos[User])
+			return err
+		})
+	})
 	if err != nil {
 		return User{}, fmt.Errorf("look up a token: %w", err)
 	}

@@ -90,7 +90,7 @@ func (s *Service) found(tx *db.Tx, user User, in NewWorkspace) (owner access.Pri
 		return owner, err
 	}
 	// Read back, because furnishing moves the schema's version.
-	return principalOf(tx, workspace.Slug, roster.Where("m.user_id = ?", user.ID))
+	return principalOf(tx, workspace.Slug, ofUser, user.ID)
 }
 
 func insertWorkspace(tx *db.Tx, in NewWorkspace) (access.Workspace, error) {

@@ -47,11 +47,10 @@ func draftConnection(r *roster.Roster, client Client) (Credential, error) {
 	if !r.Actor.Policy.Admits(client.Identity()) {
 		return Credential{}, fault.New(fault.AccessDenied, "The policy of %s does not admit this app. An admin can add it there.", r.Actor.Workspace.Name)
 	}
-	member, err := r.Member(r.Actor.Member.ID)
 	return Credential{
-		Kind: Connection, Name: client.Label(), Client: client, Member: member,
+		Kind: Connection, Name: client.Label(), Client: client, Member: r.Self,
 		Level: access.LevelRead, Asks: Asks{BeforeSend: true, BeforeSubscribe: true},
-	}, err
+	}, nil
 }
 
 // Proposal is where consent starts.

@@ -36,17 +36,17 @@ func (c Credential) roleID() any {
 }
 
 // Preview returns the principal that c would authenticate as under grant, and changes nothing.
-func (s *Service) Preview(ctx context.Context, p access.Principal, c Credential, grant Grant) (preview access.Principal, err error) {
-	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
-		c, err := c.granted(r, grant)
-		preview = c.Principal(p.Workspace)
-		return err
-	})
-	return preview, err
+func (s *Service) Preview(ctx context.Context, p access.Principal, c Credential, grant Grant) (access.Principal, error) {
+	g, err := roster.Peek(ctx, s.db, p)
+	if err != nil {
+		return access.Principal{}, err
+	}
+	c, err = c.granted(g, grant)
+	return c.Principal(p.Workspace), err
 }
 
 // granted returns c as it would be under grant.
-func (c Credential) granted(r *roster.Roster, grant Grant) (_ Credential, err error) {
+func (c Credential) granted(g *roster.Glance, grant Grant) (_ Credential, err error) {
 	if c.Scopes, err = access.ParseScopes(grant.Scopes); err != nil {
 		return Credential{}, err
 	}
@@ -58,7 +58,7 @@ func (c Credential) granted(r *roster.Roster, grant Grant) (_ Credential, err er
 	c.Role = nil
 	if grant.Role != "" {
 		// Any role will do, since it can only take rights away.
-		role, err := r.RoleNamed(grant.Role)
+		role, err := g.RoleNamed(grant.Role)
 		if err != nil {
 			return Credential{}, err
 		}
@@ -116,7 +116,7 @@ func (c Credential) RoleWithinLimits(p access.Principal, role *roster.Role) bool
 
 // regranted returns c under grant, unless that is more than the actor may give it.
 func (c Credential) regranted(r *roster.Roster, grant Grant) (Credential, error) {
-	next, err := c.granted(r, grant)
+	next, err := c.granted(&r.Glance, grant)
 	if err != nil {
 		return Credential{}, err
 	}

@@ -93,12 +93,7 @@ func (s *Service) PreviewKey(ctx context.Context, p access.Principal, key NewKey
 // KeyHolders returns the members that p may make keys for.
 func (s *Service) KeyHolders(ctx context.Context, p access.Principal) (holders []roster.Member, err error) {
 	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
-		members, err := r.Members(roster.Current)
-		for _, m := range members {
-			if SpeaksFor(r.Actor, m) {
-				holders = append(holders, m)
-			}
-		}
+		holders, err = SpokenFor(r)
 		return err
 	})
 	return holders, err
@@ -116,7 +111,7 @@ func draft(r *roster.Roster, key NewKey) (Credential, error) {
 		return Credential{}, errAlwaysAsk
 	}
 	asks := Asks{BeforeSend: !key.NoApproval, BeforeSubscribe: !key.NoApproval}
-	return Credential{Kind: Key, Member: member, Asks: asks}.granted(r, Grant{Scopes: key.Scopes, Level: access.LevelFull, Role: key.Role})
+	return Credential{Kind: Key, Member: member, Asks: asks}.granted(&r.Glance, Grant{Scopes: key.Scopes, Level: access.LevelFull, Role: key.Role})
 }
 
 var errNoScope = fault.New(fault.ValueInvalid, "Choose at least one scope.").On("scopes")

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"gorm.io/gorm"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -33,7 +34,10 @@ func (s *Service) Get(ctx context.Context, p access.Principal, id uuid.UUID) (c 
 }
 
 func visibleTo(p access.Principal) func(*gorm.DB) *gorm.DB {
-	return roster.Where("(? OR c.member_id = ?)", p.May(access.ManageCredentials), p.Member.ID)
+	if p.May(access.ManageCredentials) {
+		return func(q *gorm.DB) *gorm.DB { return q }
+	}
+	return roster.Where("c.member_id = ?", p.Member.ID)
 }
 
 func find(r *roster.Roster, id uuid.UUID) (Credential, error) {
@@ -68,13 +72,24 @@ func load(r *roster.Roster, filters ...func(*gorm.DB) *gorm.DB) ([]Credential, e
 	if err != nil {
 		return nil, fmt.Errorf("read credentials: %w", err)
 	}
-	members, err := r.MembersByID()
-	if err != nil {
-		return nil, err
+	return complete(r, rows)
+}
+
+// complete gives rows their members and their secrets, in one round trip.
+func complete(r *roster.Roster, rows []credentialRow) ([]Credential, error) {
+	if len(rows) == 0 {
+		return nil, nil
 	}
-	secrets, err := loadSecrets(r, filters)
-	if err != nil {
-		return nil, err
+	var named, liveKeys []uuid.UUID
+	for _, row := range rows {
+		if named = append(named, row.MemberID, row.RevokedBy); row.Kind == Key && row.Lives {
+			liveKeys = append(liveKeys, row.ID)
+		}
+	}
+	var members map[uuid.UUID]roster.Member
+	var secrets map[uuid.UUID][]Secret
+	if err := r.Tx.Batch(func(batch *pgx.Batch) { members, secrets = r.QueueMembers(batch, named), queueSecrets(batch, liveKeys) }); err != nil {
+		return nil, fmt.Errorf("read the credentials' members and secrets: %w", err)
 	}
 	list := make([]Credential, len(rows))
 	for i, row := range rows {
@@ -105,23 +120,22 @@ func (row credentialRow) status() Status {
 	}
 }
 
-func loadSecrets(r *roster.Roster, filters []func(*gorm.DB) *gorm.DB) (map[uuid.UUID][]Secret, error) {
-	var rows []struct {
-		Secret
-
-		CredentialID uuid.UUID
-	}
-	err := r.Tx.Table("credentials c").Scopes(filters...).
-		Joins("JOIN credential_secrets s ON (s.workspace_id, s.credential_id) = (c.workspace_id, c.id)").
-		Where("c.kind = ? AND "+credentialLives+" AND "+secretLives, Key).
-		Select("s.credential_id, s.hint, s.issued_to, s.created_at, s.expires_at, s.last_used_at").
-		Order("s.expires_at DESC NULLS FIRST").Scan(&rows).Error
-	if err != nil {
-		return nil, fmt.Errorf("read the credentials' secrets: %w", err)
-	}
+func queueSecrets(batch *pgx.Batch, keys []uuid.UUID) map[uuid.UUID][]Secret {
 	secrets := map[uuid.UUID][]Secret{}
-	for _, row := range rows {
-		secrets[row.CredentialID] = append(secrets[row.CredentialID], row.Secret)
-	}
-	return secrets, nil
+	batch.Queue(`
+		SELECT k.id, s.* FROM unnest($1::uuid[]) k (id), LATERAL (
+		    SELECT hint, issued_to, created_at, expires_at, last_used_at FROM credential_secrets s WHERE credential_id = k.id AND `+secretLives+` OFFSET 0
+		) s ORDER BY s.expires_at DESC NULLS FIRST`, keys,
+	).Query(func(rows pgx.Rows) error {
+		for rows.Next() {
+			var key uuid.UUID
+			var s Secret
+			if err := rows.Scan(&key, &s.Hint, &s.IssuedTo, &s.CreatedAt, &s.ExpiresAt, &s.LastUsedAt); err != nil {
+				return err
+			}
+			secrets[key] = append(secrets[key], s)
+		}
+		return rows.Err()
+	})
+	return secrets
 }

@@ -46,19 +46,6 @@ func ShownTo(r *roster.Roster, member uuid.UUID) ([]Credential, error) {
 		SELECT credential_id FROM credential_secrets s WHERE issued_to = ? AND `+secretLives+`)`, member, member))
 }
 
-// NarrowedBy counts the active credentials that each role narrows.
-func NarrowedBy(r *roster.Roster) (map[uuid.UUID]int, error) {
-	var roles []uuid.UUID
-	if err := r.Tx.Raw(`SELECT role_id FROM credentials c WHERE role_id IS NOT NULL AND ` + credentialLives).Scan(&roles).Error; err != nil {
-		return nil, fmt.Errorf("count narrowed credentials: %w", err)
-	}
-	counts := map[uuid.UUID]int{}
-	for _, role := range roles {
-		counts[role]++
-	}
-	return counts, nil
-}
-
 // ReleaseRole takes a role off the credentials that have ended, so that it can be
 // deleted. An active one keeps it, and the foreign key then refuses: losing it would widen the credential.
 // One that has only expired is closed for good, since a refresh that began in time could still renew it.

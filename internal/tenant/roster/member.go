@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"gorm.io/gorm"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -37,31 +38,48 @@ func (m Member) In(workspace access.Workspace) access.Principal {
 // Current narrows Members to those who have not been removed.
 func Current(q *gorm.DB) *gorm.DB { return q.Where("removed_at IS NULL") }
 
+// Matching narrows Members to those whose name or address holds every word of text, whatever its case and accents.
+func Matching(text string) func(*gorm.DB) *gorm.DB {
+	return Where("folded_text LIKE ALL ((SELECT word_patterns(?))::text[])", text)
+}
+
+// Part narrows any list to at most limit rows, after the first skipped.
+func Part(skipped, limit int) func(*gorm.DB) *gorm.DB {
+	return func(q *gorm.DB) *gorm.DB { return q.Offset(skipped).Limit(limit) }
+}
+
 // Where narrows Members by a condition on the members table.
 func Where(condition string, args ...any) func(*gorm.DB) *gorm.DB {
 	return func(q *gorm.DB) *gorm.DB { return q.Where(condition, args...) }
 }
 
+const memberColumns = `id, role_id, name, email, created_at, user_id IS NULL AS service, removed_at IS NOT NULL AS removed`
+
+// memberRow is memberColumns, in their order.
+type memberRow struct {
+	ID, RoleID       uuid.UUID
+	Name, Email      string
+	CreatedAt        time.Time
+	Service, Removed bool
+}
+
+func (g *Glance) memberOf(row memberRow) Member {
+	role, _ := g.Role(row.RoleID)
+	return Member{
+		ID: row.ID, Name: row.Name, Email: row.Email, Role: role,
+		Service: row.Service, Removed: row.Removed, CreatedAt: row.CreatedAt, Policy: g.Actor.Policy,
+	}
+}
+
 // Members returns the members, past and present, that pass every filter, by name.
 func (r *Roster) Members(filters ...func(*gorm.DB) *gorm.DB) ([]Member, error) {
-	var rows []struct {
-		ID, RoleID       uuid.UUID
-		Name, Email      string
-		Service, Removed bool
-		CreatedAt        time.Time
-	}
-	err := r.Tx.Table("members").Scopes(filters...).Order("lower(name), id").
-		Select("id, role_id, name, email, created_at, user_id IS NULL AS service, removed_at IS NOT NULL AS removed").Scan(&rows).Error
-	if err != nil {
+	var rows []memberRow
+	if err := r.Tx.Table("members").Scopes(filters...).Order("folded_name, id").Select(memberColumns).Scan(&rows).Error; err != nil {
 		return nil, fmt.Errorf("read members: %w", err)
 	}
 	members := make([]Member, len(rows))
 	for i, row := range rows {
-		role, _ := r.Role(row.RoleID)
-		members[i] = Member{
-			ID: row.ID, Name: row.Name, Email: row.Email, Role: role,
-			Service: row.Service, Removed: row.Removed, CreatedAt: row.CreatedAt, Policy: r.Actor.Policy,
-		}
+		members[i] = r.memberOf(row)
 	}
 	return members, nil
 }
@@ -78,12 +96,25 @@ func (r *Roster) Member(id uuid.UUID) (Member, error) {
 	return members[0], nil
 }
 
-// MembersByID returns every member, past and present.
-func (r *Roster) MembersByID() (map[uuid.UUID]Member, error) {
-	members, err := r.Members()
-	byID := make(map[uuid.UUID]Member, len(members))
-	for _, m := range members {
-		byID[m.ID] = m
-	}
-	return byID, err
+// QueueMembers reads the members with ids, past or present. The map is filled once the batch has run.
+func (g *Glance) QueueMembers(batch *pgx.Batch, ids []uuid.UUID) map[uuid.UUID]Member {
+	byID := map[uuid.UUID]Member{}
+	g.queueMembers(batch, ids, func(m Member) { byID[m.ID] = m })
+	return byID
+}
+
+func (g *Glance) queueMembers(batch *pgx.Batch, ids []uuid.UUID, each func(Member)) {
+	batch.Queue(`SELECT `+memberColumns+` FROM `+WithIDs("$1"), ids).Query(func(rows pgx.Rows) error {
+		found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[memberRow])
+		for _, row := range found {
+			each(g.memberOf(row))
+		}
+		return err
+	})
+}
+
+// WithIDs is a FROM item: the members m whose ids are in an array. The limit
+// keeps each a look-up, whatever the planner believes of the table.
+func WithIDs(array string) string {
+	return `(SELECT DISTINCT unnest((` + array + `)::uuid[])) wanted (member), LATERAL (SELECT * FROM members WHERE id = wanted.member LIMIT 1) m`
 }

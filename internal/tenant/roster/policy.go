@@ -1,10 +1,10 @@
 package roster
 
 import (
-	"fmt"
 	"strings"
 
-	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/jackc/pgx/v5"
+
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
 
@@ -58,12 +58,15 @@ func words[Word ~string](text string) (list []Word) {
 	return list
 }
 
-func loadPolicy(tx *db.Tx) (access.Policy, error) {
-	var stored StoredPolicy
-	if err := tx.Raw(`SELECT ` + PolicyColumns + ` FROM workspaces w ` + PolicyJoin + ` WHERE w.id = current_workspace()`).Scan(&stored).Error; err != nil {
-		return access.Policy{}, fmt.Errorf("read the policy: %w", err)
-	}
-	return stored.Policy()
+func (g *Glance) queuePolicy(batch *pgx.Batch) {
+	batch.Queue(`SELECT ` + PolicyColumns + ` FROM workspaces w ` + PolicyJoin + ` WHERE w.id = current_workspace()`).Query(func(rows pgx.Rows) error {
+		var stored StoredPolicy
+		_, err := pgx.ForEachRow(rows, stored.Targets(), func() (err error) {
+			g.Actor.Policy, err = stored.Policy()
+			return err
+		})
+		return err
+	})
 }
 
 // NamedByPolicy reports whether the workspace's policy narrows credentials by role.

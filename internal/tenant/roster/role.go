@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
-	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
@@ -46,25 +46,22 @@ func RightsOf(name string, stored []byte) (access.Rights, error) {
 	return rights, nil
 }
 
-func loadRoles(tx *db.Tx) ([]Role, error) {
-	var rows []struct {
-		ID     uuid.UUID
-		Name   string
-		Rights []byte
+func (g *Glance) queueRoles(batch *pgx.Batch) {
+	batch.Queue(`SELECT id, name, rights FROM roles ORDER BY lower(name)`).Query(func(rows pgx.Rows) (err error) {
+		g.Roles, err = pgx.CollectRows(rows, scanRole)
+		slices.SortStableFunc(g.Roles, func(a, b Role) int { return cmp.Compare(a.rank(), b.rank()) })
+		return err
+	})
+}
+
+func scanRole(row pgx.CollectableRow) (role Role, err error) {
+	var stored []byte
+	if err := row.Scan(&role.ID, &role.Name, &stored); err != nil {
+		return role, err
 	}
-	if err := tx.Raw(`SELECT id, name, rights FROM roles ORDER BY lower(name)`).Scan(&rows).Error; err != nil {
-		return nil, fmt.Errorf("read roles: %w", err)
-	}
-	roles := make([]Role, len(rows))
-	for i, row := range rows {
-		rights, err := RightsOf(row.Name, row.Rights)
-		if err != nil {
-			return nil, err
-		}
-		roles[i] = Role{ID: row.ID, Name: row.Name, Rights: rights, BuiltIn: row.Rights == nil}
-	}
-	slices.SortStableFunc(roles, func(a, b Role) int { return cmp.Compare(a.rank(), b.rank()) })
-	return roles, nil
+	role.BuiltIn = stored == nil
+	role.Rights, err = RightsOf(role.Name, stored)
+	return role, err
 }
 
 func (r Role) rank() int {
@@ -75,8 +72,8 @@ func (r Role) rank() int {
 }
 
 // Role returns the role with id. Without one it returns the zero Role, which grants nothing.
-func (r *Roster) Role(id uuid.UUID) (Role, bool) {
-	for _, role := range r.Roles {
+func (g *Glance) Role(id uuid.UUID) (Role, bool) {
+	for _, role := range g.Roles {
 		if role.ID == id {
 			return role, true
 		}
@@ -85,9 +82,9 @@ func (r *Roster) Role(id uuid.UUID) (Role, bool) {
 }
 
 // RoleNamed returns the role called name, in any case.
-func (r *Roster) RoleNamed(name string) (Role, error) {
-	names := make([]string, len(r.Roles))
-	for i, role := range r.Roles {
+func (g *Glance) RoleNamed(name string) (Role, error) {
+	names := make([]string, len(g.Roles))
+	for i, role := range g.Roles {
 		if strings.EqualFold(role.Name, strings.TrimSpace(name)) {
 			return role, nil
 		}

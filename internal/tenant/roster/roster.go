@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -14,13 +15,35 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 )
 
-// Roster is a tenant transaction that knows its workspace's roles.
-type Roster struct {
-	Tx *db.Tx
-	// Actor is the caller, with the rights and the policy that hold inside this transaction.
+// Glance is what a roster knows before it is asked anything.
+type Glance struct {
+	// Actor is the caller, with the rights and the policy that held when it was read.
 	Actor access.Principal
+	// Self is the actor's member, and zero for the operator.
+	Self Member
 	// Roles has the built-in roles first, from most rights to least, then the others by name.
 	Roles []Role
+}
+
+// Roster is a tenant transaction that knows its workspace's roles.
+type Roster struct {
+	Glance
+
+	Tx *db.Tx
+}
+
+var errNotInBrowser = fault.New(fault.AccessDenied, "Access is managed in the browser, not with a key or a connection.")
+
+// Peek is Read in one round trip, for work that has nothing more to ask.
+func Peek(ctx context.Context, database *db.DB, p access.Principal) (*Glance, error) {
+	if p.Credential != nil {
+		return nil, errNotInBrowser
+	}
+	g := &Glance{Actor: p}
+	if err := database.TenantBatch(ctx, p.Workspace.ID, g.queue); err != nil {
+		return nil, fmt.Errorf("read the roster: %w", err)
+	}
+	return g, g.requireMember()
 }
 
 // Read runs fn for a signed-in member or the operator. A credential is refused
@@ -37,7 +60,7 @@ func Amend(ctx context.Context, database *db.DB, p access.Principal, fn func(*Ro
 
 func run(ctx context.Context, database *db.DB, p access.Principal, open func(*db.Tx, access.Principal) (*Roster, error), fn func(*Roster) error) error {
 	if p.Credential != nil {
-		return fault.New(fault.AccessDenied, "Access is managed in the browser, not with a key or a connection.")
+		return errNotInBrowser
 	}
 	return database.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
 		r, err := open(tx, p)
@@ -50,32 +73,40 @@ func run(ctx context.Context, database *db.DB, p access.Principal, open func(*db
 
 // Lock is Load after waiting for the workspace's other changes of access.
 func Lock(tx *db.Tx, p access.Principal) (*Roster, error) {
-	// Not a lock on the workspace's row, which would also wait for changes to its schema.
-	if err := tx.Exec(`SELECT pg_advisory_xact_lock(hashtextextended(?, 0))`, "roster "+p.Workspace.ID.String()).Error; err != nil {
-		return nil, fmt.Errorf("lock the roster: %w", err)
-	}
-	return Load(tx, p)
+	return loadAfter(tx, p, func(batch *pgx.Batch) {
+		// Not a lock on the workspace's row, which would also wait for changes to its schema.
+		batch.Queue(`SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "roster "+p.Workspace.ID.String())
+	})
 }
 
 // Load opens the roster in a transaction that is already bound to p's workspace.
 func Load(tx *db.Tx, p access.Principal) (*Roster, error) {
-	roles, err := loadRoles(tx)
+	return loadAfter(tx, p, func(*pgx.Batch) {})
+}
+
+func loadAfter(tx *db.Tx, p access.Principal, first func(*pgx.Batch)) (*Roster, error) {
+	r := &Roster{Glance: Glance{Actor: p}, Tx: tx}
+	err := tx.Batch(func(batch *pgx.Batch) {
+		first(batch)
+		r.queue(batch)
+	})
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("read the roster: %w", err)
 	}
-	if p.Policy, err = loadPolicy(tx); err != nil {
-		return nil, err
+	return r, r.requireMember()
+}
+
+func (g *Glance) queue(batch *pgx.Batch) {
+	g.queueRoles(batch)
+	g.queuePolicy(batch)
+	g.queueMembers(batch, []uuid.UUID{g.Actor.Member.ID}, func(self Member) { g.Self, g.Actor.Rights = self, self.Role.Rights })
+}
+
+func (g *Glance) requireMember() error {
+	if g.Self.Removed || g.Self.ID != g.Actor.Member.ID {
+		return fault.New(fault.AccessDenied, "You are no longer a member of this workspace.")
 	}
-	r := &Roster{Tx: tx, Actor: p, Roles: roles}
-	if p.Member.ID == uuid.Nil {
-		return r, nil
-	}
-	self, err := r.Member(p.Member.ID)
-	if fault.CodeOf(err) == fault.NotFound {
-		return nil, fault.New(fault.AccessDenied, "You are no longer a member of this workspace.")
-	}
-	r.Actor.Rights = self.Role.Rights
-	return r, err
+	return nil
 }
 
 // RequireCover refuses unless the actor holds everything that role grants.

@@ -32,8 +32,13 @@ func (s *Service) viewOf(ctx context.Context, p access.Principal) (*view, error)
 	v := &view{objects: map[string]string{}}
 	err := roster.Read(ctx, s.db, p, func(r *roster.Roster) (err error) {
 		v.viewer, v.roles = r.Actor, r.Roles
-		if v.members, err = r.MembersByID(); err != nil {
+		members, err := r.Members()
+		if err != nil {
 			return err
+		}
+		v.members = map[uuid.UUID]roster.Member{}
+		for _, m := range members {
+			v.members[m.ID] = m
 		}
 		if v.credentials, err = credential.Labels(r); err != nil {
 			return err
