@@ -44,7 +44,7 @@ func TestADraftIsSavedAsItWasWritten(t *testing.T) {
 	equal(t, "mail sent", len(f.box.Sent()), 0)
 }
 
-func TestALongBodyIsReadInPages(t *testing.T) {
+func TestALargeDraftComesInAnswersThatFit(t *testing.T) {
 	f := setup(t)
 	body := strings.Repeat("\"請\"\n", 9000)
 	fitting := func(tool string, arguments args) (d draft.Draft) {
@@ -65,6 +65,29 @@ func TestALongBodyIsReadInPages(t *testing.T) {
 		t.Errorf("read %d bytes of %d, the last %d at once", len(whole), len(body), len(d.Body))
 	}
 	has(t, fitting("gmail_update_draft", args{"draft_id": d.ID, "body": ""}).Cleared["body"], body[:6000])
+
+	var crowd []string
+	for i := range 480 {
+		crowd = append(crowd, fmt.Sprintf(`"Number %d, of the department with a very long name" <person%[1]d@example.org>`, i))
+	}
+	everyone := strings.Join(crowd, ", ")
+	mail := f.box.Deliver(gmailsim.Mail{Cc: everyone, Subject: strings.Repeat("Long ", 8000), Text: "Hello, all"})
+	d = fitting("gmail_reply_to_thread", args{"thread_id": mail.ThreadID, "reply_all": true, "body": "Hello"})
+	shown := strings.Count(d.Cc, "@")
+	equal(t, "a long list", d.Cc, fmt.Sprintf("%s, and %d more", strings.Join(crowd[:shown], ", "), len(crowd)-shown))
+	has(t, strings.Join(d.Notes, " "), "too long to show")
+	refused(t, f.Call("gmail_update_draft", args{"draft_id": d.ID, "cc": d.Cc}), fault.ValueInvalid, "more")
+	refused(t, f.Call("gmail_update_draft", args{"draft_id": d.ID, "subject": d.Subject}), fault.TooLarge)
+	equal(t, "recipients at Gmail", strings.Count(read(t, f.raw(d.ID)).GetHeader("Cc"), "@"), len(crowd))
+
+	var files []gmailsim.File
+	for i := range 120 {
+		files = append(files, gmailsim.File{Name: fmt.Sprint(i, strings.Repeat("x", 240), ".txt"), Data: []byte("x")})
+	}
+	d = fitting("gmail_get_draft", args{"draft_id": f.box.SaveDraft(gmailsim.Mail{To: everyone, Text: body, Files: files}).DraftID})
+	equal(t, "files listed, and not", []int{len(d.Attachments), d.Unlisted}, []int{100, 20})
+	refused(t, f.Call("gmail_update_draft", args{"draft_id": d.ID, "attachments": []args{{"attachment_id": d.Attachments[0].ID}}}), fault.TooLarge, "gmail_remove_attachment")
+	equal(t, "not listed after a removal", fitting("gmail_remove_attachment", args{"draft_id": d.ID, "attachment_id": d.Attachments[0].ID}).Unlisted, 19)
 }
 
 func TestAReplyJoinsItsThreadAndStaysThere(t *testing.T) {

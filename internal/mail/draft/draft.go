@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"unicode/utf8"
 
 	"github.com/postern-mcp/postern/internal/base/cursor"
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -15,14 +14,6 @@ import (
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/rawmail"
 	"github.com/postern-mcp/postern/internal/tenant/access"
-)
-
-// How many bytes a result holds of each text. The body has the room that the rest leaves.
-const (
-	leastBody    = 1000
-	previewShown = 300
-	quotedShown  = 1000
-	clearedShown = 4000
 )
 
 // Ref names a draft. Without an Account, it is looked for in each of the member's mailboxes.
@@ -47,6 +38,8 @@ type Draft struct {
 	Quoted      string       `json:"untrusted_quoted_text,omitzero"`
 	Revision    string       `json:"revision"`
 	Attachments []Attachment `json:"attachments"`
+	// Unlisted counts the files past maxFiles, which only a draft from elsewhere has.
+	Unlisted int `json:"attachments_not_listed,omitzero"`
 	// Cleared has what each field held that an edit emptied.
 	Cleared map[string]string `json:"cleared,omitempty"`
 	// ApprovalURL is set while the caller's request to send it waits.
@@ -88,7 +81,7 @@ func (h held) checkRevision(revision string) error {
 	return nil
 }
 
-// describe gives the whole body, which fit then cuts.
+// describe gives the whole draft, which fit then cuts.
 func (h held) describe(box *mailbox.Mailbox) Draft {
 	m, body := h.content, h.content.Body()
 	return Draft{
@@ -96,17 +89,6 @@ func (h held) describe(box *mailbox.Mailbox) Draft {
 		From: m.Addresses("From").String(), To: m.Addresses("To").String(), Cc: m.Addresses("Cc").String(), Bcc: m.Addresses("Bcc").String(),
 		Subject: m.Header("Subject"), BodyPreview: cursor.Shorten(letter.Line(body.Text), previewShown), Quoted: cursor.Shorten(letter.Tidy(body.Trailer), quotedShown),
 		Body: body.Text, Attachments: attachmentsOf(m),
-	}
-}
-
-// fit leaves d as much of its body, from an offset in characters, as one answer holds.
-func (d *Draft) fit(offset int) {
-	characters := []rune(d.Body)
-	rest := string(characters[min(offset, len(characters)):])
-	d.Body = ""
-	if d.Body = cursor.Head(rest, max(cursor.Budget-cursor.Size(d), leastBody)); d.Body != rest {
-		d.NextOffset = offset + utf8.RuneCountInString(d.Body)
-		d.Notes = append(d.Notes, "body is cut. Read on with gmail_get_draft and offset; an edit replaces all of it.")
 	}
 }
 

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/postern-mcp/postern/internal/base/cursor"
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/mail/backend"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
@@ -54,7 +53,7 @@ func (s *Service) Update(ctx context.Context, p access.Principal, ref Ref, patch
 				return err
 			}
 			if dropped != "" {
-				cleared["attachments"] = cursor.Shorten(dropped, clearedShown)
+				cleared["attachments"] = dropped
 			}
 		}
 		return attach(h.content, added...)
@@ -69,10 +68,13 @@ type Files struct {
 	DraftID     string       `json:"draft_id"`
 	Revision    string       `json:"revision"`
 	Attachments []Attachment `json:"attachments"`
+	Unlisted    int          `json:"attachments_not_listed,omitzero"`
 }
 
 func filesOf(d Draft, err error) (Files, error) {
-	return Files{DraftID: d.ID, Revision: d.Revision, Attachments: d.Attachments}, err
+	listed := Draft{Attachments: d.Attachments}
+	listed.fit(0)
+	return Files{DraftID: d.ID, Revision: d.Revision, Attachments: listed.Attachments, Unlisted: listed.Unlisted}, err
 }
 
 // AddAttachment attaches a file, unless the draft has that very file.

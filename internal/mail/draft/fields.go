@@ -4,7 +4,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/postern-mcp/postern/internal/base/cursor"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/mail/backend"
 	"github.com/postern-mcp/postern/internal/mail/rawmail"
@@ -63,11 +62,9 @@ func (f Fields) parse() (setting, error) {
 // applyTo returns what each field held that it emptied.
 func (set setting) applyTo(m *rawmail.Message) (cleared map[string]string) {
 	cleared = map[string]string{}
-	room := cursor.Budget - clearedShown // which the files' names may take
 	note := func(name, old, next string) {
 		if old != "" && next == "" {
-			kept := cursor.Shorten(old, max(room, previewShown))
-			cleared[strings.ToLower(name)], room = kept, room-cursor.Size(kept)
+			cleared[strings.ToLower(name)] = old
 		}
 	}
 	for _, name := range recipientFields {

@@ -93,6 +93,9 @@ func attach(m *rawmail.Message, files ...rawmail.File) error {
 // keepOnly removes the attachments that are neither kept nor given again, and returns their names.
 func keepOnly(m *rawmail.Message, kept []string, given []rawmail.File) (dropped string, err error) {
 	files := m.Files()
+	if len(files) > maxFiles && len(kept) > 0 { // the caller cannot have seen the rest
+		return "", fault.New(fault.TooLarge, "The draft has more than %d attachments, so no list can name them all.", maxFiles).Then("gmail_remove_attachment")
+	}
 	for _, id := range kept {
 		if !slices.ContainsFunc(files, hasID(id)) {
 			return "", errNoFile(id, files)
@@ -117,9 +120,10 @@ func errNoFile(id string, files []rawmail.File) error {
 	if len(files) == 0 {
 		return refusal
 	}
+	const longestList = 4000
 	known := make([]string, len(files))
 	for i, f := range files {
 		known[i] = fmt.Sprintf("%s (%s)", f.ID, letter.Line(f.Name))
 	}
-	return refusal.Expecting("one of %s", cursor.Shorten(strings.Join(known, ", "), clearedShown))
+	return refusal.Expecting("one of %s", cursor.Shorten(strings.Join(known, ", "), longestList))
 }

@@ -68,7 +68,7 @@ func summaries(ctx context.Context, box *mailbox.Mailbox, drafts []backend.Draft
 	got := inbox.Together(drafts[:min(len(drafts), affordable)], func(listed backend.Draft) (Summary, error) {
 		d, err := box.GetDraft(ctx, listed.ID, backend.Metadata)
 		headers := d.Message.Payload.Headers
-		names := func(field string) string { return cursor.Shorten(letter.Names(headers.Get(field)), quotedShown) }
+		names := func(field string) string { return letter.NamesWithin(headers.Get(field), quotedShown) }
 		return Summary{
 			ID: d.ID, ThreadID: d.Message.ThreadID, To: names("To"), Cc: names("Cc"), Bcc: names("Bcc"),
 			Subject: cursor.Shorten(letter.Header(headers, "Subject"), quotedShown), BodyPreview: letter.Line(d.Message.Snippet),

@@ -29,9 +29,9 @@ const (
 
 // OutcomeJob learns what became of a send whose answer was lost. It never sends.
 type OutcomeJob struct {
-	WorkspaceID uuid.UUID `json:"workspace_id"`
-	MailboxID   uuid.UUID `json:"mailbox_id"`
-	DraftID     string    `json:"draft_id"`
+	Workspace uuid.UUID `json:"workspace"`
+	Mailbox   uuid.UUID `json:"mailbox"`
+	Draft     string    `json:"draft"`
 }
 
 // Kind names the job in the queue.
@@ -39,12 +39,12 @@ func (OutcomeJob) Kind() string { return "draft_outcome" }
 
 // InsertOpts gives the send itself time to finish, after which there is nothing to do.
 func (OutcomeJob) InsertOpts() river.InsertOpts {
-	return river.InsertOpts{ScheduledAt: time.Now().Add(firstLook)}
+	return river.InsertOpts{Queue: mailbox.Queue, ScheduledAt: time.Now().Add(firstLook)}
 }
 
 // FindOutcome runs job. It returns how long to wait before looking again, or 0 if there is no need.
 func (s *Service) FindOutcome(ctx context.Context, job OutcomeJob) (wait time.Duration, err error) {
-	box, err := s.mailboxes.OpenForJob(ctx, job.WorkspaceID, job.MailboxID)
+	box, err := s.mailboxes.OpenForJob(ctx, job.Workspace, job.Mailbox)
 	if _, gone := fault.As(err); gone { // disconnected or revoked, and the send's row with it
 		return 0, nil
 	} else if err != nil {
@@ -54,8 +54,8 @@ func (s *Service) FindOutcome(ctx context.Context, job OutcomeJob) (wait time.Du
 	// A killed replica leaves many drafts leased, and waiting for each would take every worker.
 	briefly, stop := context.WithTimeoutCause(ctx, longestPause, errBusy)
 	defer stop()
-	err = s.holding(briefly, box, job.DraftID, func(ctx context.Context) (err error) {
-		if f, err = s.fateOf(ctx, box, job.DraftID); err == nil && f.State == sending {
+	err = s.holding(briefly, box, job.Draft, func(ctx context.Context) (err error) {
+		if f, err = s.fateOf(ctx, box, job.Draft); err == nil && f.State == sending {
 			f, err = s.findOut(ctx, box, f)
 		}
 		return err

@@ -14,7 +14,7 @@ import (
 func TestTheJobStepsBackFromADraftThatIsLeased(t *testing.T) {
 	f := setup(t)
 	id, held := f.compose(nil).ID, f.box.Hold("drafts.get")
-	job := draft.OutcomeJob{WorkspaceID: f.mara.Workspace.ID, MailboxID: uuid.MustParse(f.column(`SELECT id FROM mailboxes`)[0]), DraftID: id}
+	job := draft.OutcomeJob{Workspace: f.mara.Workspace.ID, Mailbox: uuid.MustParse(f.column(`SELECT id FROM mailboxes`)[0]), Draft: id}
 
 	var worker sync.WaitGroup
 	worker.Go(func() {

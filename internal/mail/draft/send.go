@@ -115,7 +115,7 @@ func intend(tx *db.Tx, box *mailbox.Mailbox, f fate) error {
 	if err := f.begin(tx, box); err != nil {
 		return err
 	}
-	return tx.Enqueue(OutcomeJob{WorkspaceID: box.Workspace, MailboxID: box.ID, DraftID: f.DraftID})
+	return tx.Enqueue(OutcomeJob{Workspace: box.Workspace, Mailbox: box.ID, Draft: f.DraftID})
 }
 
 // deliver asks Gmail, once, to send h's very bytes in the place of whatever the draft holds by now.

@@ -107,7 +107,8 @@ func TestTheIntentIsRecordedBeforeGmailIsAsked(t *testing.T) {
 	var call sync.WaitGroup
 	call.Go(func() { send(c, id) })
 	<-held.Arrived
-	equal(t, "the intent, and its job", f.column(`SELECT state FROM draft_fates UNION ALL SELECT kind FROM river_job WHERE kind = 'draft_outcome'`),
+	equal(t, "the intent, and its job", f.column(`SELECT state FROM draft_fates UNION ALL SELECT kind FROM river_job
+		WHERE kind = 'draft_outcome' AND queue = 'gmail' AND args->>'workspace' IN (SELECT id::text FROM workspaces)`),
 		[]string{"sending", "draft_outcome"})
 	held.Release()
 	call.Wait()

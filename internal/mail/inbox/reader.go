@@ -2,7 +2,6 @@ package inbox
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -199,12 +198,7 @@ func shortName(name string) string {
 }
 
 func recipients(m backend.Message, field string) string {
-	value := m.Payload.Headers.Get(field)
-	all := letter.Names(value)
-	if len(all) <= longestRecipients {
-		return all
-	}
-	return fmt.Sprintf("%s (%d in all)", cursor.Shorten(all, longestRecipients), len(letter.Addresses(value)))
+	return letter.NamesWithin(m.Payload.Headers.Get(field), longestRecipients)
 }
 
 // addData gives the files of the newest messages their bytes, as far as the budget goes.

@@ -1,9 +1,12 @@
 package letter
 
 import (
+	"fmt"
 	"net/mail"
 	"regexp"
 	"strings"
+
+	"github.com/postern-mcp/postern/internal/base/cursor"
 )
 
 // Address is a mailbox and the name that goes with it.
@@ -65,4 +68,22 @@ func Names(list string) string {
 		return Join(addresses)
 	}
 	return decodeWords(list)
+}
+
+// NamesWithin is Names for as many addresses as take limit bytes of an answer. It counts the rest in words
+// that are no address, so a list that was cut is refused if it is passed back, and drops nobody.
+func NamesWithin(list string, limit int) string {
+	addresses := Addresses(list)
+	if len(addresses) == 0 {
+		return cursor.Shorten(decodeWords(list), limit)
+	}
+	var shown []string
+	for i, a := range addresses {
+		text := a.String()
+		if limit -= cursor.Size(text); limit < 0 { // its quotes stand for the comma and space
+			return strings.Join(append(shown, fmt.Sprintf("and %d more", len(addresses)-i)), ", ")
+		}
+		shown = append(shown, text)
+	}
+	return strings.Join(shown, ", ")
 }
