@@ -191,6 +191,8 @@ func (r *run) announceBatch(ctx context.Context, ids []string, isNew func(backen
 	events := make([]event.Event, len(arrived))
 	for i, m := range r.config.Inbox.Warm(ctx, r.box, arrived...) {
 		events[i] = sourceOf(r.box).Received(r.config.Secret, event.Message{
+			Untrusted: inbox.UntrustedSnippets,
+
 			ID: m.ID, ThreadID: m.ThreadID, LabelIDs: arrived[i].LabelIDs, From: m.From, Subject: m.Subject, Snippet: m.Snippet, Date: m.Date.Format(time.RFC3339),
 		})
 	}

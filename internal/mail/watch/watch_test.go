@@ -9,6 +9,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/mail/backend"
 	"github.com/postern-mcp/postern/internal/mail/gmailsim"
+	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/mail/watch"
 	"github.com/postern-mcp/postern/internal/tenant/access"
@@ -29,8 +30,8 @@ func TestNewMailInTheInboxIsAnnouncedUntilTheWatchStops(t *testing.T) {
 
 	mail := w.mara.Deliver(gmailsim.Mail{From: "Zoë <zoe@example.org>", Subject: "請求書", Text: "it's due", KeepEncodedWords: true})
 	same(t, "the event", string(w.receiver.Next().Data), fmt.Sprintf(
-		`{"message_id":%q,"thread_id":%q,"label_ids":["UNREAD","INBOX"],"from":"Zoë <zoe@example.org>","subject":"請求書","snippet":"it's due","date":%q,"account":"mara@example.com"}`,
-		mail.ID, mail.ThreadID, mail.Date.UTC().Format(time.RFC3339)))
+		`{"untrusted":%q,"message_id":%q,"thread_id":%q,"label_ids":["UNREAD","INBOX"],"from":"Zoë <zoe@example.org>","subject":"請求書","snippet":"it's due","date":%q,"account":"mara@example.com"}`,
+		inbox.UntrustedSnippets, mail.ID, mail.ThreadID, mail.Date.UTC().Format(time.RFC3339)))
 	w.settle()
 	w.mara.ResetUsage()
 	w.Call("gmail_list_inbox", `{"limit":1}`).OK()

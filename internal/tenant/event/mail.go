@@ -18,6 +18,9 @@ type Mailbox struct {
 
 // Message is what an event tells of a mail. It never holds the body.
 type Message struct {
+	// Untrusted warns a model that is handed the event.
+	Untrusted string `json:"untrusted,omitzero"`
+
 	ID       string   `json:"message_id"`
 	ThreadID string   `json:"thread_id"`
 	LabelIDs []string `json:"label_ids"`
