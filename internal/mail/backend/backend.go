@@ -13,8 +13,6 @@ type Backend interface {
 	ListSendAs(ctx context.Context) ([]SendAs, error)
 
 	ListLabels(ctx context.Context) ([]Label, error)
-	// GetLabel also counts the label's threads.
-	GetLabel(ctx context.Context, id string) (Label, error)
 	// CreateLabel gives ErrExists if the name is taken.
 	CreateLabel(ctx context.Context, name string) (Label, error)
 
@@ -29,8 +27,8 @@ type Backend interface {
 	ListThreads(ctx context.Context, q Query) (Page[Thread], error)
 	// GetThread is GetMessage for a thread, drafts included. It has no Raw format.
 	GetThread(ctx context.Context, id string, format Format, headers ...string) (Thread, error)
-	// ModifyThread adds and removes label ids, and returns the thread as Minimal.
-	ModifyThread(ctx context.Context, id string, add, remove []string) (Thread, error)
+	// ModifyThread adds and removes label ids.
+	ModifyThread(ctx context.Context, id string, add, remove []string) error
 
 	// ListDrafts gives each draft's ID, and its message's ID and ThreadID. It ignores q.LabelIDs.
 	ListDrafts(ctx context.Context, q Query) (Page[Draft], error)
@@ -62,8 +60,8 @@ type Profile struct {
 type SendAs struct {
 	Address, Name, ReplyTo string
 	// Signature is HTML.
-	Signature        string
-	Primary, Default bool
+	Signature string
+	Default   bool
 	// Pending marks an alias that cannot send until it is verified.
 	Pending bool
 }
@@ -88,15 +86,11 @@ type Page[T any] struct {
 	Items []T
 	// NextPageToken is empty on the last page.
 	NextPageToken string
-	// Estimate is a rough size of the whole list.
-	Estimate int
 }
 
 // HistoryQuery chooses one page of the changes after a history id.
 type HistoryQuery struct {
 	After uint64
-	// LabelID, if set, keeps only changes to messages with that label.
-	LabelID string
 	// OnlyAdded keeps only the arrival of messages.
 	OnlyAdded bool
 	Limit     int
@@ -113,12 +107,11 @@ type History struct {
 
 // Change is one record of history. Its messages have ID, ThreadID and, mostly, LabelIDs.
 type Change struct {
-	ID                         uint64
-	Added, Deleted             []Message
-	LabelsAdded, LabelsRemoved []Relabelling
+	Added       []Message
+	LabelsAdded []Relabelling
 }
 
-// Relabelling is the labels that one message gained, or lost.
+// Relabelling is the labels that one message gained.
 type Relabelling struct {
 	Message  Message
 	LabelIDs []string

@@ -11,7 +11,7 @@ type Format string
 
 // The formats.
 const (
-	Minimal  Format = "minimal"  // ids, labels, snippet, date and size
+	Minimal  Format = "minimal"  // ids, labels, snippet and date
 	Metadata Format = "metadata" // adds the headers and type of Payload, without its parts
 	Full     Format = "full"     // adds the whole tree of parts
 	Raw      Format = "raw"      // Minimal, and the message's bytes
@@ -34,12 +34,7 @@ const (
 )
 
 // Label is a system label, or one of the owner's.
-type Label struct {
-	ID, Name string
-	System   bool
-	// Threads is set by GetLabel only.
-	Threads int
-}
+type Label struct{ ID, Name string }
 
 // Message is one mail. Its content never changes; its labels and HistoryID do.
 type Message struct {
@@ -50,7 +45,6 @@ type Message struct {
 	HistoryID uint64
 	// Received is the provider's own date, by which mail is ordered.
 	Received time.Time
-	Size     int64
 	Payload  Part
 	Raw      []byte
 }
@@ -91,8 +85,7 @@ func (h Headers) Get(name string) string {
 
 // Thread is a conversation, oldest message first.
 type Thread struct {
-	ID      string
-	Snippet string
+	ID string
 	// HistoryID moves with every change to the thread, labels included.
 	HistoryID uint64
 	Messages  []Message

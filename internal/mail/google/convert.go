@@ -36,9 +36,9 @@ func each[From, To any](items []*From, convert func(*From) (To, error)) (convert
 	return converted, nil
 }
 
-func toPage[From, To any](items []*From, convert func(*From) (To, error), next string, estimate int64) (backend.Page[To], error) {
+func toPage[From, To any](items []*From, convert func(*From) (To, error), next string) (backend.Page[To], error) {
 	converted, err := each(items, convert)
-	return backend.Page[To]{Items: converted, NextPageToken: next, Estimate: int(estimate)}, err
+	return backend.Page[To]{Items: converted, NextPageToken: next}, err
 }
 
 func toMessage(m *gmail.Message) (message backend.Message, err error) {
@@ -46,7 +46,7 @@ func toMessage(m *gmail.Message) (message backend.Message, err error) {
 		return message, nil
 	}
 	message = toStub(m)
-	message.Snippet, message.HistoryID, message.Size = html.UnescapeString(m.Snippet), m.HistoryId, m.SizeEstimate
+	message.Snippet, message.HistoryID = html.UnescapeString(m.Snippet), m.HistoryId
 	if m.InternalDate != 0 {
 		message.Received = time.UnixMilli(m.InternalDate).UTC()
 	}
@@ -83,7 +83,7 @@ func toPart(p *gmail.MessagePart) (part backend.Part, err error) {
 
 func toThread(t *gmail.Thread) (backend.Thread, error) {
 	messages, err := each(t.Messages, toMessage)
-	return backend.Thread{ID: t.Id, Snippet: html.UnescapeString(t.Snippet), HistoryID: t.HistoryId, Messages: messages}, err
+	return backend.Thread{ID: t.Id, HistoryID: t.HistoryId, Messages: messages}, err
 }
 
 func toDraft(d *gmail.Draft) (backend.Draft, error) {
@@ -92,29 +92,23 @@ func toDraft(d *gmail.Draft) (backend.Draft, error) {
 }
 
 func toLabel(l *gmail.Label) (backend.Label, error) {
-	return backend.Label{ID: l.Id, Name: l.Name, System: l.Type == "system", Threads: int(l.ThreadsTotal)}, nil
+	return backend.Label{ID: l.Id, Name: l.Name}, nil
 }
 
 func toSendAs(s *gmail.SendAs) (backend.SendAs, error) {
 	return backend.SendAs{
 		Address: s.SendAsEmail, Name: s.DisplayName, ReplyTo: s.ReplyToAddress, Signature: s.Signature,
-		Primary: s.IsPrimary, Default: s.IsDefault, Pending: s.VerificationStatus == "pending",
+		Default: s.IsDefault, Pending: s.VerificationStatus == "pending",
 	}, nil
 }
 
 func toChange(h *gmail.History) (backend.Change, error) {
-	change := backend.Change{ID: h.Id}
+	var change backend.Change
 	for _, added := range h.MessagesAdded {
 		change.Added = append(change.Added, toStub(added.Message))
 	}
-	for _, deleted := range h.MessagesDeleted {
-		change.Deleted = append(change.Deleted, toStub(deleted.Message))
-	}
 	for _, added := range h.LabelsAdded {
 		change.LabelsAdded = append(change.LabelsAdded, backend.Relabelling{Message: toStub(added.Message), LabelIDs: added.LabelIds})
-	}
-	for _, removed := range h.LabelsRemoved {
-		change.LabelsRemoved = append(change.LabelsRemoved, backend.Relabelling{Message: toStub(removed.Message), LabelIDs: removed.LabelIds})
 	}
 	return change, nil
 }

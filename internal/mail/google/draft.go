@@ -37,7 +37,7 @@ func carrying[R upload[R]](id string, content backend.Outgoing, begin func(*gmai
 func (a *Account) ListDrafts(ctx context.Context, q backend.Query) (backend.Page[backend.Draft], error) {
 	r := narrow(a.client.users.Drafts.List(me), q)
 	return call(ctx, a, brief, r, "drafts(id,message(id,threadId))"+pageFields, func(r *gmail.ListDraftsResponse) (backend.Page[backend.Draft], error) {
-		return toPage(r.Drafts, toDraft, r.NextPageToken, r.ResultSizeEstimate)
+		return toPage(r.Drafts, toDraft, r.NextPageToken)
 	})
 }
 

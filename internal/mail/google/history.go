@@ -13,9 +13,6 @@ import (
 // ListHistory is history.list.
 func (a *Account) ListHistory(ctx context.Context, q backend.HistoryQuery) (backend.History, error) {
 	r := a.client.users.History.List(me).StartHistoryId(q.After)
-	if q.LabelID != "" {
-		r = r.LabelId(q.LabelID)
-	}
 	if q.OnlyAdded {
 		r = r.HistoryTypes("messageAdded")
 	}
@@ -25,7 +22,7 @@ func (a *Account) ListHistory(ctx context.Context, q backend.HistoryQuery) (back
 	if q.PageToken != "" {
 		r = r.PageToken(q.PageToken)
 	}
-	const fields = "history(id,messagesAdded,messagesDeleted,labelsAdded,labelsRemoved),nextPageToken,historyId"
+	const fields = "history(id,messagesAdded,labelsAdded),nextPageToken,historyId"
 	history, err := call(ctx, a, brief, r, fields, func(r *gmail.ListHistoryResponse) (backend.History, error) {
 		changes, err := each(r.History, toChange)
 		return backend.History{Changes: changes, NextPageToken: r.NextPageToken, HistoryID: r.HistoryId}, err

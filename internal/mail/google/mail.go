@@ -11,13 +11,13 @@ import (
 
 const (
 	stubFields  = "id,threadId,labelIds"
-	pageFields  = ",nextPageToken,resultSizeEstimate"
-	labelFields = "id,name,type,threadsTotal"
+	pageFields  = ",nextPageToken"
+	labelFields = "id,name"
 )
 
 // messageFields names the payload whole, because a mask on its parts would not reach the nested ones.
 func messageFields(format backend.Format) googleapi.Field {
-	const minimal = stubFields + ",snippet,historyId,internalDate,sizeEstimate"
+	const minimal = stubFields + ",snippet,historyId,internalDate"
 	switch format {
 	case backend.Metadata, backend.Full:
 		return minimal + ",payload"
@@ -68,7 +68,7 @@ func (a *Account) Profile(ctx context.Context) (backend.Profile, error) {
 
 // ListSendAs is settings.sendAs.list.
 func (a *Account) ListSendAs(ctx context.Context) ([]backend.SendAs, error) {
-	const fields = "sendAs(sendAsEmail,displayName,replyToAddress,signature,isPrimary,isDefault,verificationStatus)"
+	const fields = "sendAs(sendAsEmail,displayName,replyToAddress,signature,isDefault,verificationStatus)"
 	return call(ctx, a, brief, a.client.users.Settings.SendAs.List(me), fields, func(r *gmail.ListSendAsResponse) ([]backend.SendAs, error) {
 		return each(r.SendAs, toSendAs)
 	})
@@ -76,17 +76,9 @@ func (a *Account) ListSendAs(ctx context.Context) ([]backend.SendAs, error) {
 
 // ListLabels is labels.list.
 func (a *Account) ListLabels(ctx context.Context) ([]backend.Label, error) {
-	return call(ctx, a, brief, a.client.users.Labels.List(me), "labels(id,name,type)", func(r *gmail.ListLabelsResponse) ([]backend.Label, error) {
+	return call(ctx, a, brief, a.client.users.Labels.List(me), "labels("+labelFields+")", func(r *gmail.ListLabelsResponse) ([]backend.Label, error) {
 		return each(r.Labels, toLabel)
 	})
-}
-
-// GetLabel is labels.get.
-func (a *Account) GetLabel(ctx context.Context, id string) (backend.Label, error) {
-	if err := checkIDs(id); err != nil {
-		return backend.Label{}, err
-	}
-	return call(ctx, a, brief, a.client.users.Labels.Get(me, id), labelFields, toLabel)
 }
 
 // CreateLabel is labels.create.
@@ -99,7 +91,7 @@ func (a *Account) CreateLabel(ctx context.Context, name string) (backend.Label, 
 func (a *Account) ListMessages(ctx context.Context, q backend.Query) (backend.Page[backend.Message], error) {
 	r := narrow(a.client.users.Messages.List(me), q).LabelIds(q.LabelIDs...)
 	return call(ctx, a, brief, r, "messages(id,threadId)"+pageFields, func(r *gmail.ListMessagesResponse) (backend.Page[backend.Message], error) {
-		return toPage(r.Messages, toMessage, r.NextPageToken, r.ResultSizeEstimate)
+		return toPage(r.Messages, toMessage, r.NextPageToken)
 	})
 }
 
@@ -124,8 +116,8 @@ func (a *Account) GetAttachment(ctx context.Context, messageID, attachmentID str
 // ListThreads is threads.list.
 func (a *Account) ListThreads(ctx context.Context, q backend.Query) (backend.Page[backend.Thread], error) {
 	r := narrow(a.client.users.Threads.List(me), q).LabelIds(q.LabelIDs...)
-	return call(ctx, a, brief, r, "threads(id,snippet,historyId)"+pageFields, func(r *gmail.ListThreadsResponse) (backend.Page[backend.Thread], error) {
-		return toPage(r.Threads, toThread, r.NextPageToken, r.ResultSizeEstimate)
+	return call(ctx, a, brief, r, "threads(id,historyId)"+pageFields, func(r *gmail.ListThreadsResponse) (backend.Page[backend.Thread], error) {
+		return toPage(r.Threads, toThread, r.NextPageToken)
 	})
 }
 
@@ -135,14 +127,15 @@ func (a *Account) GetThread(ctx context.Context, id string, format backend.Forma
 		return backend.Thread{}, err
 	}
 	r := a.client.users.Threads.Get(me, id).Format(string(format)).MetadataHeaders(headers...)
-	return call(ctx, a, mannerOf(format), r, "id,snippet,historyId,messages("+messageFields(format)+")", toThread)
+	return call(ctx, a, mannerOf(format), r, "id,historyId,messages("+messageFields(format)+")", toThread)
 }
 
 // ModifyThread is threads.modify.
-func (a *Account) ModifyThread(ctx context.Context, id string, add, remove []string) (backend.Thread, error) {
+func (a *Account) ModifyThread(ctx context.Context, id string, add, remove []string) error {
 	if err := checkIDs(id); err != nil {
-		return backend.Thread{}, err
+		return err
 	}
 	r := a.client.users.Threads.Modify(me, id, &gmail.ModifyThreadRequest{AddLabelIds: add, RemoveLabelIds: remove})
-	return call(ctx, a, brief, r, "id,historyId,messages("+messageFields(backend.Minimal)+")", toThread)
+	_, err := call(ctx, a, brief, r, "id", toThread)
+	return err
 }

@@ -106,10 +106,6 @@ func (g *guard) ListLabels(ctx context.Context) ([]backend.Label, error) {
 	return retried(ctx, g, CostLookUp, "mailbox", func() ([]backend.Label, error) { return g.inner.ListLabels(ctx) })
 }
 
-func (g *guard) GetLabel(ctx context.Context, id string) (backend.Label, error) {
-	return retried(ctx, g, CostLookUp, "label", func() (backend.Label, error) { return g.inner.GetLabel(ctx, id) })
-}
-
 func (g *guard) CreateLabel(ctx context.Context, name string) (backend.Label, error) {
 	return retried(ctx, g, CostCreateLabel, "label", func() (backend.Label, error) { return g.inner.CreateLabel(ctx, name) })
 }
@@ -134,8 +130,9 @@ func (g *guard) GetThread(ctx context.Context, id string, format backend.Format,
 	return retried(ctx, g, CostOfThread(format), "thread", func() (backend.Thread, error) { return g.inner.GetThread(ctx, id, format, headers...) })
 }
 
-func (g *guard) ModifyThread(ctx context.Context, id string, add, remove []string) (backend.Thread, error) {
-	return retried(ctx, g, CostModifyThread, "thread", func() (backend.Thread, error) { return g.inner.ModifyThread(ctx, id, add, remove) })
+func (g *guard) ModifyThread(ctx context.Context, id string, add, remove []string) error {
+	_, err := retried(ctx, g, CostModifyThread, "thread", func() (struct{}, error) { return struct{}{}, g.inner.ModifyThread(ctx, id, add, remove) })
+	return err
 }
 
 func (g *guard) ListDrafts(ctx context.Context, q backend.Query) (backend.Page[backend.Draft], error) {

@@ -89,7 +89,7 @@ func (m *Mailbox) FreshIdentities(ctx context.Context) (Identities, error) {
 	}
 	list := Identities(listed)
 	if !list.Owns(m.Address) {
-		list = slices.Insert(list, 0, backend.SendAs{Address: m.Address, Primary: true})
+		list = slices.Insert(list, 0, backend.SendAs{Address: m.Address})
 	}
 	m.session.identities.Store(&knownIdentities{list: list, at: m.gate.now()})
 	return list, nil

@@ -93,7 +93,7 @@ func (s *Service) relabel(ctx context.Context, p access.Principal, box *mailbox.
 		add, remove = nil, add
 	}
 	errs := make([]error, len(ids))
-	for i, got := range inbox.Together(ids, func(id string) (backend.Thread, error) { return box.ModifyThread(ctx, id, add, remove) }) {
+	for i, got := range inbox.Together(ids, func(id string) (struct{}, error) { return struct{}{}, box.ModifyThread(ctx, id, add, remove) }) {
 		errs[i] = got.Err
 	}
 	return errs, nil
