@@ -3,6 +3,7 @@ package webhook_test
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -19,6 +20,7 @@ import (
 	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/internal/webhook/webhooktest"
 	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/web/webtest"
 )
 
 // changes words the events that receiver has got since it was last asked, sorted.
@@ -180,7 +182,10 @@ func TestEachDeliveryTakesTheRightsOfItsMoment(t *testing.T) {
 		t.Error("it was resumed against the policy")
 	}
 	f.SetPolicy(f.owner, policy.Settings{})
-	f.check(f.Webhooks.Resume(t.Context(), writer, hook.ID, true))
+	browser := webtest.NewBrowser(t, f.URL)
+	browser.SignIn(f.owner.Email, f.owner.Password)
+	browser.Get("/w/acme/webhooks/"+hook.ID.String()).Expect(http.StatusOK, "disabled until you resume it", "does not resume it", "missed 1 event").
+		Submit("Resume with the missed events", nil).Expect(http.StatusOK)
 	same(t, "once resumed", f.types(receiver), "record.created")
 
 	f.check(f.Credentials.Revoke(t.Context(), writer, key.ID))

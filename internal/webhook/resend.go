@@ -23,8 +23,11 @@ func (s *Service) Resume(ctx context.Context, p access.Principal, id uuid.UUID, 
 	return s.prod(ctx, p, id, "webhook.resume", func(tx *db.Tx, w Webhook) error {
 		as, err := credential.PrincipalOf(tx, w.CredentialID)
 		if fault.CodeOf(err) == fault.Unauthenticated || err == nil && !as.Opens(access.WebhooksWrite) {
-			return fault.New(fault.Conflict, "%s Give it that access again first.", Forbidden.Explain())
+			return fault.New(fault.Conflict, "Its key or app is blocked by policy, or lacks webhooks:write. Give it that access first.")
 		} else if err != nil {
+			return err
+		}
+		if err := s.checkSecret(tx, id); err != nil {
 			return err
 		}
 		return tx.Batch(func(batch *pgx.Batch) {
@@ -36,6 +39,18 @@ func (s *Service) Resume(ctx context.Context, p access.Principal, id uuid.UUID, 
 			}
 		})
 	})
+}
+
+// checkSecret refuses to resume what the next delivery would disable again.
+func (s *Service) checkSecret(tx *db.Tx, id uuid.UUID) error {
+	var stored struct{ Secret []byte }
+	if err := tx.Raw(`SELECT secret FROM webhooks WHERE id = ?`, id).Scan(&stored).Error; err != nil {
+		return err
+	}
+	if _, err := s.unseal(id, stored.Secret); err != nil {
+		return fault.New(fault.Conflict, "%s", SecretLost.Explain())
+	}
+	return nil
 }
 
 // Resend sends one event now, under the same id, whether or not it has arrived.

@@ -184,6 +184,7 @@ func TestRotation(t *testing.T) {
 	f.exec(`UPDATE webhooks SET secret = 'under a lost key'`)
 	f.change()
 	same(t, "without its key", f.history(hook.ID).Disabled, webhook.SecretLost)
+	same(t, "resuming it too soon", fault.CodeOf(f.Webhooks.Resume(t.Context(), f.owner.Principal, hook.ID, true)), fault.Conflict)
 	rotate(0)
 	f.check(f.Webhooks.Resume(t.Context(), f.owner.Principal, hook.ID, true))
 	same(t, "once rotated and resumed", f.types(receiver), "record.created")

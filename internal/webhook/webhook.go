@@ -109,7 +109,7 @@ func (r Reason) Explain() string {
 	return map[Reason]string{
 		Gone:       "The endpoint answered 410 Gone.",
 		Failing:    "Every attempt failed for five days.",
-		Forbidden:  "Its key or app is blocked by policy, or no longer has webhooks:write.",
+		Forbidden:  "Its key or app was blocked by policy, or lost webhooks:write. Giving that access back does not resume it.",
 		SecretLost: "The server could not decrypt its secret, which must be rotated first.",
 	}[r]
 }
