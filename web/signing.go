@@ -27,6 +27,7 @@ func (h *Handler) signingRoutes(g *echo.Group) {
 		}
 	}
 	g.GET("/signatures", h.signaturesPage)
+	g.POST("/signatures/former/:id/delete", h.deleteFormerSigned)
 	g.GET("/signatures/:id", withID(h.signingPage))
 	g.POST("/signatures/:id", withID(h.sign))
 	g.POST("/signatures/:id/decline", withID(h.declineToSign))
@@ -43,7 +44,15 @@ func (h *Handler) signaturesPage(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return h.render(c, http.StatusOK, views.Signatures(documents, offset))
+	former, err := h.PDFs.FormerMembers(c.Request().Context(), principal(c))
+	if err != nil {
+		return err
+	}
+	return h.render(c, http.StatusOK, views.Signatures(documents, offset, former))
+}
+
+func (h *Handler) deleteFormerSigned(c echo.Context) error {
+	return h.act(c, h.PDFs.DeleteFormer, workspacePath(c, "signatures"), "The documents are deleted.")
 }
 
 func (h *Handler) signingPage(c echo.Context, id uuid.UUID) error {

@@ -228,7 +228,21 @@ func endsWithItsMember(f fixture) {
 	leaver = leaver.with(access.PDFWrite)
 	leaver.open(registration)
 	leaver.sign(leaver.request(leaver.open(registration), onTheLine))
+	owner, id := f.browser(f.owner), leaver.owner.Member.ID.String()
+	erase := "/w/removal/signatures/former/" + id + "/delete"
+	owner.Post(erase, nil).Expect(http.StatusNotFound) // not while they are a member
+	owner.Get("/w/removal/members/"+id+"/remove").Expect(http.StatusOK, "1 unsigned form", "Access to 1 signed PDF")
 	f.check(f.s.Accounts.Remove(f.Context(), f.owner.Principal, leaver.owner.Member.ID))
 	f.check(pdf.Sweep(f.Context(), f.s.DB))
 	f.same("what is left", f.stored()+", "+f.sql(`SELECT state FROM pdf_sessions`), "1 sessions, 1 files, signed")
+
+	colleague := f.browser(f.s.Member(f.owner, access.MemberRole))
+	f.same("a colleague sees them", strings.Contains(colleague.Get("/w/removal/signatures").Body, leaver.owner.Email), false)
+	colleague.Post(erase, nil).Expect(http.StatusForbidden)
+	f.open(registration)
+	page := owner.Get("/w/removal/signatures").Expect(http.StatusOK, "Left by former members", leaver.owner.Email)
+	f.same("the owner sees its name", strings.Contains(page.Body, "form.pdf"), false)
+	page.Submit("Delete documents", nil).Expect(http.StatusOK, "The documents are deleted.")
+	f.same("what is left then", f.stored()+", "+f.sql(`SELECT state FROM pdf_sessions`), "1 sessions, 1 files, open")
+	owner.Get("/w/removal/activity").Expect(http.StatusOK, "Deleted the signed PDFs of a former member")
 }

@@ -53,17 +53,24 @@ func makeRoom(tx *db.Tx, credential uuid.UUID) error {
 	return ended.Error
 }
 
-// HeldBy counts the unsigned PDFs that a member's removal ends.
-func (s *Service) HeldBy(tx *db.Tx, member uuid.UUID) ([]account.Held, error) {
-	var count int
-	err := tx.Raw(`SELECT count(*) FROM pdf_sessions WHERE member_id = ? AND state <> 'signed'`, member).Scan(&count).Error
-	if count == 0 {
-		return nil, err
+// HeldBy counts the unsigned PDFs that a member's removal ends, and the signed ones that it puts out of reach.
+func (s *Service) HeldBy(tx *db.Tx, member uuid.UUID) (held []account.Held, err error) {
+	var count struct{ Unsigned, Signed int }
+	err = tx.Raw(`SELECT count(*) FILTER (WHERE state <> 'signed') AS unsigned, count(*) FILTER (WHERE state = 'signed') AS signed
+		FROM pdf_sessions WHERE member_id = ?`, member).Scan(&count).Error
+	if count.Unsigned > 0 {
+		held = append(held, account.Held{Kind: "PDF forms", Name: english.Plural(count.Unsigned, "unsigned form", "")})
 	}
-	return []account.Held{{Kind: "PDF forms", Name: english.Plural(count, "unsigned form", "")}}, nil
+	if count.Signed > 0 {
+		held = append(held, account.Held{
+			Kind: "Kept, but nobody can open them afterwards. Download any that are needed first.",
+			Name: "Access to " + english.Plural(count.Signed, "signed PDF", ""),
+		})
+	}
+	return held, err
 }
 
-// Release deletes them.
+// Release deletes the unsigned ones.
 func (s *Service) Release(tx *db.Tx, _ access.Principal, member uuid.UUID) error {
 	return tx.Exec(`DELETE FROM pdf_sessions WHERE member_id = ? AND state <> 'signed'`, member).Error
 }
