@@ -95,7 +95,11 @@ func (s *Server) checkWorkers(ctx context.Context) (string, error) {
 }
 
 func (s *Server) checkBackups(ctx context.Context) (string, error) {
-	return s.postgresProgram(ctx, "pg_dump")
+	program, err := s.postgresProgram(ctx, "pg_dump")
+	if err != nil && s.cluster == nil { // as in the container image
+		return "`postern backup` has no pg_dump here, so back up with your Postgres's own tools", nil //nolint:nilerr // nothing needs mending
+	}
+	return program, err
 }
 
 // checkURL asks for what a client asks for first, so it passes through any proxy as a client would.

@@ -15,16 +15,19 @@ type backupCommand struct {
 }
 
 func (c backupCommand) Run(ctx context.Context) error {
-	return withServer(ctx, server.ToInspect, func(s *server.Server) error {
-		if err := writeWhole(c.File, func(to *os.File) error { return s.Backup(ctx, to) }); err != nil {
-			return err
-		}
-		note("Backed up. Keep a copy of %s too, apart from it: mailboxes and webhooks cannot be restored without.", s.SecretPlace())
-		return nil
+	return untilSignalled(ctx, func(ctx context.Context) error {
+		return withServer(ctx, server.ToInspect, func(s *server.Server) error {
+			if err := writeWhole(c.File, func(to *os.File) error { return s.Backup(ctx, to) }); err != nil {
+				return err
+			}
+			note("Backed up. Keep a copy of %s too, apart from it: mailboxes and webhooks cannot be restored without.", s.SecretPlace())
+			return nil
+		})
 	})
 }
 
 // writeWhole leaves a new, private file at path, or none. "-" is standard output.
+// Call it within untilSignalled, or a signal leaves what it has written so far.
 func writeWhole(path string, write func(*os.File) error) error {
 	if path == "-" {
 		return write(os.Stdout)

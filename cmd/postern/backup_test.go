@@ -6,6 +6,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
@@ -33,6 +34,35 @@ func contents(t *testing.T, url string) map[string]string {
 	return digests
 }
 
+// interruptBackup signals a backup that a lock holds up, and checks that it leaves no part of itself.
+func interruptBackup(t *testing.T, sh shell, url, file string) {
+	t.Helper()
+	written := func() []string {
+		names, err := filepath.Glob(filepath.Join(filepath.Dir(file), "*"+filepath.Base(file)+"*"))
+		check(t, err)
+		return names
+	}
+	check(t, dbtest.Open(t, url).Unscoped(t.Context(), func(tx *db.Tx) error {
+		check(t, tx.Exec(`LOCK TABLE records`).Error)
+		backup := sh.command("backup", file)
+		check(t, backup.Start())
+		ended := make(chan error, 1)
+		go func() { ended <- backup.Wait() }()
+		for tick := time.Tick(10 * time.Millisecond); len(written()) == 0; {
+			select {
+			case <-tick:
+			case err := <-ended:
+				t.Fatalf("the backup ended before it wrote: %v", err)
+			}
+		}
+		check(t, backup.Process.Signal(syscall.SIGTERM))
+		if err := <-ended; err == nil || len(written()) > 0 {
+			t.Errorf("an interrupted backup ends with %v, and leaves %q", err, written())
+		}
+		return nil
+	}))
+}
+
 func TestABackupRestoresWhole(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
@@ -42,6 +72,7 @@ func TestABackupRestoresWhole(t *testing.T) {
 	secret, empty := "POSTERN_SECRET="+strings.Repeat("test", 8), dbtest.UnmigratedURL(t)
 	old := newShell(t, secret, "DATABASE_URL="+s.Config.DatabaseURL+"&pool_max_conns=4")
 	file := filepath.Join(old.dir, "postern.dump")
+	interruptBackup(t, old, s.Config.DatabaseURL, file)
 	old.ok("backup", file)
 	old.fails(exitFailure, "exists already", "backup", file)
 	old.fails(exitFailure, "not empty", "restore", file)

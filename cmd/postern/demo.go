@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -30,6 +31,13 @@ type demoReport struct {
 	Gmail      demo.Gmail       `json:"gmail"`
 }
 
+// apartFromRealServers overrides the environment, so that the demo never touches a real server's data, ports, relay or seal.
+var apartFromRealServers = []string{
+	"DATABASE_URL=", "POSTERN_DATABASE_DIRECT_URL=", "POSTERN_RUN=all", "POSTERN_SECRET=", "POSTERN_URL=", "POSTERN_METRICS_ADDR=",
+	"POSTERN_TLS_CERT=", "POSTERN_TLS_KEY=", "POSTERN_PDF_SEAL_CERT=", "POSTERN_PDF_SEAL_KEY=",
+	"POSTERN_OIDC_ONLY=", "POSTERN_SMTP_URL=", "POSTERN_SMTP_FROM=",
+}
+
 func (c demoCommand) Validate() error {
 	if host, _, err := net.SplitHostPort(c.Addr); err != nil || !server.IsLoopback(host) {
 		return fmt.Errorf("--addr must be a loopback address and a port, such as 127.0.0.1:8080, not %q", c.Addr)
@@ -38,9 +46,7 @@ func (c demoCommand) Validate() error {
 }
 
 func (c demoCommand) Run(ctx context.Context) (err error) {
-	// The later entries win, so the demo never touches a real server's data.
-	config, err := server.LoadConfig(append(os.Environ(), "POSTERN_ADDR="+c.Addr, "POSTERN_URL=", "DATABASE_URL=", "POSTERN_SECRET=",
-		"POSTERN_TLS_CERT=", "POSTERN_TLS_KEY=", "POSTERN_OIDC_ONLY=", "POSTERN_SMTP_URL=", "POSTERN_SMTP_FROM=", demoOutbound))
+	config, err := server.LoadConfig(slices.Concat(os.Environ(), apartFromRealServers, []string{"POSTERN_ADDR=" + c.Addr, demoOutbound}))
 	if err != nil {
 		return err
 	}

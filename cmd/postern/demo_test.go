@@ -16,7 +16,8 @@ func TestDemoForScripts(t *testing.T) {
 	t.Parallel()
 	sh := newShell(t)
 	// A real server's settings must not draw the demo onto its data.
-	demo := sh.with("DATABASE_URL=not one", "POSTERN_DATA="+sh.dir, "POSTERN_URL=https://postern.example").start("demo", "--addr", "127.0.0.1:0", "--json")
+	demo := sh.with("DATABASE_URL=not one", "POSTERN_DATA="+sh.dir, "POSTERN_URL=https://postern.example", "POSTERN_RUN=web",
+		"POSTERN_DATABASE_DIRECT_URL=not one", "POSTERN_METRICS_ADDR=not one", "POSTERN_PDF_SEAL_CERT=missing.pem").start("demo", "--addr", "127.0.0.1:0", "--json")
 
 	type login struct {
 		Email    string `json:"email"`

@@ -56,19 +56,10 @@ func listen(ctx context.Context, s *server.Server, ready func() error) error {
 }
 
 // untilSignalled runs fn with a context that the first signal ends. A second signal ends the process.
-// Other commands need none of this: dying rolls their transaction back and ends their lease on the database.
+// A command that writes no file needs none of this: dying rolls its transaction back and ends its lease on the database.
 func untilSignalled(ctx context.Context, fn func(context.Context) error) error {
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)
 	return fn(ctx)
-}
-
-type migrateCommand struct{}
-
-func (migrateCommand) Run(ctx context.Context) error {
-	return withServer(ctx, server.ToPrepare, func(*server.Server) error {
-		note("The database is up to date.")
-		return nil
-	})
 }
