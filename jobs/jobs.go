@@ -39,6 +39,8 @@ type Config struct {
 	Log *slog.Logger
 	// DrainTimeout is how long running jobs get to finish once the client is stopping.
 	DrainTimeout time.Duration
+	// Unscheduled leaves out the periodic jobs.
+	Unscheduled bool
 
 	Accounts  *account.Service
 	Records   *record.Service
@@ -68,6 +70,11 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 	river.AddWorker(workers, &measurer{storage: config.Storage})
 	addGmailWorkers(workers, config.Mailboxes, config.Watches)
 
+	var schedule []*river.PeriodicJob
+	if !config.Unscheduled {
+		schedule = append(sweeps.schedule(), tallySchedule(), measureSchedule(), watchSchedule())
+	}
+
 	pool, _ := config.DB.Drivers()
 	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(pool, config.DB.ListenPool()), &river.Config{
 		Workers: workers,
@@ -82,7 +89,7 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 			river.QueueDefault:    {MaxWorkers: 4},
 			document.ExtractQueue: {MaxWorkers: 2},
 		},
-		PeriodicJobs:         append(sweeps.schedule(), tallySchedule(), measureSchedule(), watchSchedule()),
+		PeriodicJobs:         schedule,
 		RescueStuckJobsAfter: rescueAfter,
 		SoftStopTimeout:      config.DrainTimeout,
 		ErrorHandler:         failureLog{config.Log},

@@ -70,6 +70,8 @@ type Config struct {
 	OutboundRoots *x509.CertPool `env:"-"`
 	// PasswordCost is lowered by tests.
 	PasswordCost secret.Cost `env:"-"`
+	// Unscheduled leaves the periodic jobs to a test, which runs them when it means to.
+	Unscheduled bool `env:"-"`
 }
 
 // LoadConfig reads the settings in environ, which is in the form of os.Environ.

@@ -87,7 +87,7 @@ func (s *Server) start(ctx context.Context, bound net.Addr) (handler http.Handle
 		return handler, nil, err
 	}
 	workers, err = jobs.Start(ctx, jobs.Config{
-		DB: s.DB, Log: s.Log, DrainTimeout: drainTimeout, Courier: s.courier(),
+		DB: s.DB, Log: s.Log, DrainTimeout: drainTimeout, Unscheduled: s.Config.Unscheduled, Courier: s.courier(),
 		Accounts: s.Accounts, Records: s.Records, Documents: s.Documents, Transfer: s.Transfer, Drafts: s.Drafts, Webhooks: s.Webhooks,
 		Mailboxes: s.Mailboxes, Watches: s.Watches, Storage: s.Storage,
 	})

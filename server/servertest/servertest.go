@@ -29,6 +29,7 @@ type Server struct {
 }
 
 // Start runs a server with the default settings, as changed by configure, except that it has no rate limit.
+// It works jobs but runs no periodic ones, which would race with the test: call a sweep or a tick itself.
 // A second replica is a second Start whose configure copies the first's DatabaseURL.
 func Start(tb testing.TB, configure ...func(*server.Config)) *Server {
 	tb.Helper()
@@ -37,7 +38,7 @@ func Start(tb testing.TB, configure ...func(*server.Config)) *Server {
 		"POSTERN_ADDR=127.0.0.1:0", "POSTERN_LOG_FORMAT=text", "POSTERN_RATE_LIMIT=0", "POSTERN_OAUTH_RATE_LIMIT=0", "POSTERN_SECRET=" + strings.Repeat("test", 8),
 	})
 	s.check(err)
-	config.PasswordCost = secret.Cost{MemoryKiB: 8, Passes: 1}
+	config.PasswordCost, config.Unscheduled = secret.Cost{MemoryKiB: 8, Passes: 1}, true
 	for _, change := range configure {
 		change(&config)
 	}
