@@ -7,7 +7,6 @@
 package db
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -120,7 +119,7 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 }
 
 func (d *DB) staysOpen(_ *pgconn.PgConn, err *pgconn.PgError) bool {
-	fatal := cmp.Or(err.SeverityUnlocalized, err.Severity) == "FATAL" // PgBouncer sends only the second
+	fatal := isFatal(err)
 	if fatal {
 		d.lastHangUp.Store(time.Now().UnixNano())
 	}

@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"database/sql"
 	"database/sql/driver"
 	"errors"
@@ -33,9 +34,9 @@ func IsUnavailable(err error) bool {
 	if _, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		return true
 	}
-	if state := sqlState(err); state != "" {
-		// The classes for connection faults, exhausted resources and shutdown.
-		return strings.HasPrefix(state, "08") || strings.HasPrefix(state, "53") || strings.HasPrefix(state, "57P")
+	if e, ok := errors.AsType[*pgconn.PgError](err); ok {
+		// The classes for connection faults, exhausted resources and shutdown. A pooler may pass on any reason for a refused login.
+		return strings.HasPrefix(e.Code, "08") || strings.HasPrefix(e.Code, "53") || strings.HasPrefix(e.Code, "57P") || isFatal(e)
 	}
 	if _, ok := errors.AsType[*net.OpError](err); ok {
 		return true
@@ -45,6 +46,11 @@ func IsUnavailable(err error) bool {
 		return true
 	}
 	return errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed)
+}
+
+// isFatal reports whether err ends its connection.
+func isFatal(err *pgconn.PgError) bool {
+	return cmp.Or(err.SeverityUnlocalized, err.Severity) == "FATAL" // PgBouncer sends only the second
 }
 
 func sqlState(err error) string {

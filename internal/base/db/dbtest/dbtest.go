@@ -80,6 +80,9 @@ func Outage(t testing.TB, url string) (restore func()) {
 	t.Helper()
 	name := parse(t, url).Database
 	exec(t, "ALTER DATABASE "+name+" ALLOW_CONNECTIONS false")
+	// One that was let in just before is not yet in pg_stat_activity, but holds a lock on the database until it is.
+	exec(t, `SELECT pg_terminate_backend(pid, 10000) FROM pg_locks
+		WHERE classid = 'pg_database'::regclass AND objid = (SELECT oid FROM pg_database WHERE datname = '`+name+`')`)
 	// Signal them all first, then wait: a wait lasts a tenth of a second for each one still alive.
 	for _, wait := range []string{"0", "10000"} {
 		exec(t, "SELECT pg_terminate_backend(pid, "+wait+") FROM pg_stat_activity WHERE datname = '"+name+"'")
