@@ -81,7 +81,7 @@ func TestEditingInChromium(t *testing.T) {
 		t.Errorf("the filter found: %s", c.Text("main"))
 	}
 	c.Fill("#op1", "any_of") // it needs other controls, which come without a press of Apply
-	c.Do(chromedp.WaitVisible(chromedp.CSS("[name=v1][type=checkbox]:checked")))
+	c.Await("[name=v1][type=checkbox]:checked")
 	c.Open("/w/acme/objects/companies/trash")
 	c.Screenshot("trash")
 
@@ -95,5 +95,5 @@ func TestEditingInChromium(t *testing.T) {
 		c.Open(uploadCSV(b, importDealsPath, file).URL.Path)
 		c.Do(chromedp.WaitVisible(chromedp.CSS(".transfer-progress")))
 	})
-	c.Do(chromedp.WaitVisible(chromedp.CSS("[name=confirm]")))
+	c.Await("[name=confirm]")
 }

@@ -155,8 +155,10 @@ func (c *composing) editsAReplyAndSendsItThroughApproval() {
 
 	b := webtest.NewBrowser(c.t, c.s.URL)
 	b.SignIn(c.mara.Email, c.mara.Password)
+	c.Hold("gmail_get_draft", apptest.Request) // or the view may notice by itself, and hide the button
 	b.Get(link).Expect(200, "Mara Lind", "Cc zoe", "Lease, unit 4B.pdf").Submit("Send", nil)
 	c.press("check")
+	c.Release()
 	c.AwaitText("#draft-ended", "Sent")
 	c.Told(c.id + " was sent")
 	c.Reopen()

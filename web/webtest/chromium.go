@@ -29,7 +29,9 @@ type Chromium struct {
 	tab    context.Context // chromedp's handle on a tab is a context
 	// document is the JavaScript for the document that selectors look in.
 	document string
-	screens  []screen
+	// resting is the JavaScript for whether that document has finished changing.
+	resting string
+	screens []screen
 }
 
 // NewChromium starts a signed-out browser for the server at origin. Without
@@ -38,6 +40,7 @@ func NewChromium(t testing.TB, origin string) *Chromium {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(findChromium(t)),
+		chromedp.WSURLReadTimeout(stepTimeout),
 		chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true),
 		chromedp.Flag("disable-component-update", true),
@@ -51,7 +54,7 @@ func NewChromium(t testing.TB, origin string) *Chromium {
 	t.Cleanup(closeTab)
 	must(t, chromedp.Do(tab))
 
-	c := &Chromium{t: t, origin: origin, tab: tab, document: "document", screens: []screen{phone, desktop}}
+	c := &Chromium{t: t, origin: origin, tab: tab, document: "document", resting: `!document.querySelector("[aria-busy=true]")`, screens: []screen{phone, desktop}}
 	c.watchConsole()
 	c.Do(desktop.emulate())
 	return c
@@ -160,13 +163,13 @@ func (c *Chromium) Fill(selector, value string) {
 // Click clicks something that stays on the page.
 func (c *Chromium) Click(selector string) {
 	c.t.Helper()
-	c.Do(chromedp.Click(c.one(selector)))
+	c.Do(c.click(selector))
 }
 
 // Follow clicks a link or a submit button, and returns the status of the page that loads.
 func (c *Chromium) Follow(selector string) int {
 	c.t.Helper()
-	return c.load(chromedp.Click(c.one(selector)))
+	return c.load(c.click(selector))
 }
 
 // Await waits, on a page that refreshes itself, until one has loaded that shows selector.
@@ -207,6 +210,13 @@ func (c *Chromium) DisableScripts() {
 		_, err := chromedp.Call(ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true})
 		return err
 	}))
+}
+
+// click waits for the page to rest first: a click goes to a place, from which an answer that is on its way may move the element.
+func (c *Chromium) click(selector string) chromedp.Action[chromedp.Void] {
+	c.t.Helper()
+	c.Until(c.resting)
+	return chromedp.Click(c.one(selector))
 }
 
 // one picks the first displayed match, and fails at once where chromedp would wait for one.

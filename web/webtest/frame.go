@@ -10,9 +10,10 @@ import (
 const patience = 45_000
 
 // InFrame returns the same tab, with selectors taken inside a frame of the page's own origin.
-// Its screenshots are 400 and 800 pixels wide.
-func (c *Chromium) InFrame(selector string) *Chromium {
+// Its screenshots are 400 and 800 pixels wide, and its clicks wait for the JavaScript condition resting.
+func (c *Chromium) InFrame(selector, resting string) *Chromium {
 	framed := *c
+	framed.resting = resting
 	framed.document = fmt.Sprintf("document.querySelector(%q).contentDocument", selector)
 	framed.screens = []screen{{"400", 400, 240}, {"800", 800, 240}}
 	return &framed
@@ -21,10 +22,10 @@ func (c *Chromium) InFrame(selector string) *Chromium {
 // Until waits for a JavaScript condition, on a page that changes without loading.
 func (c *Chromium) Until(condition string) {
 	c.t.Helper()
-	met := Eval[bool](c, fmt.Sprintf(`new Promise(done => {
-		const end = Date.now() + %d, check = () => (%s) ? done(true) : Date.now() > end ? done(false) : requestAnimationFrame(check);
-		check();
-	})`, patience, condition))
+	met := Eval[bool](c, fmt.Sprintf(`(async () => {
+		for (const end = Date.now() + %d; !await (%s); await new Promise(requestAnimationFrame)) if (Date.now() > end) return false;
+		return true;
+	})()`, patience, condition))
 	if !met {
 		c.t.Fatalf("it never came true that %s; the page says: %s", condition, Eval[string](c, c.document+".body.innerText"))
 	}

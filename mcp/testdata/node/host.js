@@ -9,6 +9,7 @@ const client = new Client({ name: 'test-host', version: '1' });
 const connected = client.connect(new StreamableHTTPClientTransport(new URL('/mcp', location.href)));
 const dark = matchMedia('(prefers-color-scheme: dark)');
 let bridge, shown, context;
+let unanswered = 0; // calls of the view that are at the server
 
 const host = window.host = {
   told: '',
@@ -45,7 +46,17 @@ const host = window.host = {
     await bridge.sendToolResult(shown.result);
   },
 
+  // resting says whether the view has had every answer that is not held, has asked nothing more, and fits its frame.
+  async resting() {
+    const frame = document.querySelector('iframe');
+    const before = [unanswered, host.calls.length].join();
+    await bridge.request({ method: 'ping' }); // messages keep their order, so the view has dealt with all before it
+    const height = Math.ceil(frame.contentDocument.body.getBoundingClientRect().height);
+    return before === [0, host.calls.length].join() && unanswered === 0 && frame.style.height === `${height}px`;
+  },
+
   async unmount() {
+    while (bridge && !await host.resting()) await new Promise(requestAnimationFrame);
     await bridge?.teardownResource({});
     await bridge?.close();
     bridge = undefined;
@@ -68,7 +79,8 @@ async function callTool(params) {
   };
   host.calls.push(params.name);
   await pass('request');
-  const result = await client.request({ method: 'tools/call', params });
+  unanswered++;
+  const result = await client.request({ method: 'tools/call', params }).finally(() => unanswered--);
   await pass('reply');
   return result;
 }

@@ -53,7 +53,7 @@ func New(t testing.TB, origin, token string) *Host {
 
 	browser := webtest.NewChromium(t, chat.URL)
 	browser.Open("/")
-	h.Chromium = browser.InFrame("iframe")
+	h.Chromium = browser.InFrame("iframe", "host.resting()")
 	return h
 }
 
