@@ -32,6 +32,7 @@ var scenarios = map[string][]string{
 var somePassed = regexp.MustCompile(`Passed: [1-9]`)
 
 func TestOfficialConformanceScenarios(t *testing.T) {
+	t.Parallel()
 	s := servertest.Start(t)
 	owner := s.Workspace("acme")
 	member := s.Member(owner, "admin")
@@ -57,19 +58,12 @@ func TestOfficialConformanceScenarios(t *testing.T) {
 	for revision, names := range scenarios {
 		for _, name := range names {
 			t.Run(revision+"/"+name, func(t *testing.T) {
-				// One at a time, and again if need be: the suite gives a stream under a second, however busy the machine is.
-				for range 3 {
-					output, err := mcptest.Node(t, "node_modules/@modelcontextprotocol/conformance/dist/index.js", "server",
-						"--url", proxy.URL+mcp.Path, "--spec-version", revision, "--scenario", name,
-						"--expected-failures", "expected-failures.yml").CombinedOutput()
-					if t.Logf("%v\n%s", err, output); err == nil && somePassed.Match(output) {
-						return
-					}
-					if name != "server-stateless" { // the only one that listens
-						break
-					}
+				output, err := mcptest.Node(t, "--import", "./patient.js", "node_modules/@modelcontextprotocol/conformance/dist/index.js", "server",
+					"--url", proxy.URL+mcp.Path, "--spec-version", revision, "--scenario", name,
+					"--expected-failures", "expected-failures.yml").CombinedOutput()
+				if err != nil || !somePassed.Match(output) {
+					t.Errorf("the scenario did not pass (%v):\n%s", err, output)
 				}
-				t.Error("the scenario did not pass")
 			})
 		}
 	}

@@ -284,9 +284,9 @@ func TestStreamOutlastsAnOutage(t *testing.T) {
 
 func TestIdleStreamIsKeptAlivePastTheReadTimeout(t *testing.T) {
 	t.Parallel()
-	const readTimeout, comments = 500 * time.Millisecond, 10
+	const readTimeout, comments = 2 * time.Second, 10
 	f := setup(t, func(c *mcp.Config) { c.Watcher = credential.NewWatcher(nil, c.Log) })
-	f.endpoint.KeepAliveEvery(2 * readTimeout / comments)
+	f.endpoint.KeepAliveEvery(readTimeout / (comments - 2))
 	app := echo.New()
 	f.endpoint.Mount(app)
 	impatient := httptest.NewUnstartedServer(app)

@@ -2,7 +2,6 @@ package oauth_test
 
 import (
 	"bufio"
-	"net"
 	"regexp"
 	"strings"
 	"testing"
@@ -10,15 +9,14 @@ import (
 	"github.com/postern-mcp/postern/mcp/mcptest"
 	"github.com/postern-mcp/postern/oauth"
 	"github.com/postern-mcp/postern/oauth/oauthtest"
+	"github.com/postern-mcp/postern/server/servertest"
 	"github.com/postern-mcp/postern/web/webtest"
 )
 
 func TestOfficialConformanceScenarios(t *testing.T) {
 	f := setup(t)
 	// The suite listens for the callback on a port that it must be told.
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	f.check(err)
-	_, port, _ := net.SplitHostPort(free.Addr().String())
+	port := servertest.ReservePort(t)
 	c := oauthtest.Register(t, f.URL, "Conformance suite", "http://127.0.0.1/callback")
 	suite := mcptest.Node(t, "node_modules/@modelcontextprotocol/conformance/dist/index.js", "authorization",
 		"--url", f.URL, "--client-id", c.ID, "--port", port, "--resource", f.MCPURL())
@@ -27,7 +25,6 @@ func TestOfficialConformanceScenarios(t *testing.T) {
 	suite.Stderr = suite.Stdout
 	browser := webtest.NewBrowser(t, f.URL)
 	browser.SignIn(f.owner.Email, f.owner.Password)
-	f.check(free.Close())
 	f.check(suite.Start())
 
 	var output strings.Builder

@@ -59,7 +59,7 @@ func TestTheWebhooksPages(t *testing.T) {
 
 	page.Submit("Send a test event", nil)
 	test := receiver.Next()
-	awaitText(t, b, path, "Delivered").Expect(http.StatusOK, "Healthy", test.ID, "200 OK").Submit("Resend", nil)
+	awaitText(t, b, path, "Healthy").Expect(http.StatusOK, "Delivered", test.ID, "200 OK").Submit("Resend", nil)
 	if again := receiver.Next(); again.ID != test.ID {
 		t.Errorf("%s was resent as %s", test.ID, again.ID)
 	}

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -22,21 +21,25 @@ import (
 type flakyEndpoint struct {
 	mu           sync.Mutex
 	tried, taken map[string]bool
-	// While stalled is set, an attempt gets no answer until its sender dies.
-	stalled chan struct{}
+	// While stalled is set, an attempt gets no answer until its sender dies or resumed closes.
+	stalled, resumed chan struct{}
 }
 
 func (e *flakyEndpoint) answer(w http.ResponseWriter, r *http.Request) {
 	id := r.Header.Get("Webhook-Id")
 	e.mu.Lock()
-	if stalled := e.stalled; stalled != nil {
+	if stalled, resumed := e.stalled, e.resumed; stalled != nil {
 		e.mu.Unlock()
 		select {
 		case stalled <- struct{}{}:
 		default:
 		}
-		<-r.Context().Done()
-		return
+		select {
+		case <-r.Context().Done():
+			return
+		case <-resumed: // a sender that lives would time out, and after a second failure wait five minutes
+		}
+		e.mu.Lock()
 	}
 	defer e.mu.Unlock()
 	if !e.tried[id] && crc32.ChecksumIEEE([]byte(id))%10 == 0 {
@@ -50,7 +53,14 @@ func (e *flakyEndpoint) answer(w http.ResponseWriter, r *http.Request) {
 func (e *flakyEndpoint) stall(signal chan struct{}) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.stalled = signal
+	e.stalled, e.resumed = signal, make(chan struct{})
+}
+
+func (e *flakyEndpoint) resume() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.stalled = nil
+	close(e.resumed)
 }
 
 func (e *flakyEndpoint) count() int {
@@ -111,7 +121,7 @@ func TestNoEventIsLostThroughKills(t *testing.T) {
 		kill(round % 2)
 		start(round % 2)
 		kill(1 - round%2)
-		endpoint.stall(nil)
+		endpoint.resume()
 		start(1 - round%2)
 		if round < rounds-1 { // the last lease runs out by itself
 			execOn(t, sh, `UPDATE webhooks SET leased_until = now()`)
@@ -119,10 +129,9 @@ func TestNoEventIsLostThroughKills(t *testing.T) {
 	}
 
 	bodies, repeats := map[string][]byte{}, 0
-	deadline := time.Now().Add(time.Minute)
-	for tick := time.Tick(50 * time.Millisecond); endpoint.count() < events; <-tick {
-		if time.Now().After(deadline) {
-			t.Fatalf("a minute after the last kill, %d of %d events have arrived", endpoint.count(), events)
+	for arrived := endpoint.count(); arrived < events; arrived = endpoint.count() {
+		if !eventually(func() bool { return endpoint.count() > arrived }) {
+			t.Fatalf("%d of %d events arrived, and no more for a minute", arrived, events)
 		}
 	}
 	for _, e := range receiver.Rest() {

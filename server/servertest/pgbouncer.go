@@ -24,9 +24,8 @@ func StartPgBouncer(tb testing.TB, databaseURL string) string {
 	program, dir := findDaemon(tb, "pgbouncer"), tb.TempDir()
 	address, err := url.Parse(databaseURL)
 	must(tb, err)
-	probe, addr := socket(tb)
-	must(tb, probe.Close())
-	_, port, _ := net.SplitHostPort(addr)
+	port := ReservePort(tb)
+	addr := "127.0.0.1:" + port
 
 	documented, err := os.ReadFile(checkout.Path("docs/pgbouncer.ini"))
 	must(tb, err)

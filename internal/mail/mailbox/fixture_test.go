@@ -1,6 +1,7 @@
 package mailbox_test
 
 import (
+	"flag"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -18,7 +19,12 @@ import (
 	"github.com/postern-mcp/postern/server/servertest"
 )
 
-func TestMain(m *testing.M) { dbtest.Main(m) }
+func TestMain(m *testing.M) {
+	if err := flag.Set("rapid.seed", "1"); err != nil { // the same cases on every run, unless the command line names others
+		panic(err)
+	}
+	dbtest.Main(m)
+}
 
 // world is a workspace whose owner has linked mara@example.com.
 type world struct {

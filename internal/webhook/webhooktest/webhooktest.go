@@ -75,6 +75,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	if err != nil {
 		return // the sender was killed
 	}
+	answer := r.answer.Load() // first, so that a test which has seen the request cannot change its answer
 	r.mu.Lock()
 	r.unread = append(r.unread, Event{Header: request.Header, Body: body})
 	r.mu.Unlock()
@@ -82,7 +83,7 @@ func (r *Receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	case r.arrived <- struct{}{}:
 	default:
 	}
-	if answer := r.answer.Load(); answer != nil {
+	if answer != nil {
 		(*answer)(w, request)
 	}
 }
