@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"io"
 	"log/slog"
 	"net/http"
@@ -36,9 +37,22 @@ type withRequestIDs struct{ slog.Handler }
 func (w withRequestIDs) Handle(ctx context.Context, record slog.Record) error {
 	if id, ok := ctx.Value(requestIDKey{}).(string); ok {
 		record.AddAttrs(slog.String("request_id", id))
+		if abandoned(ctx) {
+			record.Level = min(record.Level, slog.LevelInfo)
+		}
+	}
+	if !w.Enabled(ctx, record.Level) {
+		return nil
 	}
 	return w.Handler.Handle(ctx, record)
 }
+
+// statusAbandoned is nginx's status for a request whose client left before the answer.
+const statusAbandoned = 499
+
+// abandoned reports whether a request's client has left. Whatever was under way then fails,
+// with any of many errors, and that is no fault of the server's.
+func abandoned(ctx context.Context) bool { return errors.Is(ctx.Err(), context.Canceled) }
 
 // observeRequests gives a request its id, and logs and counts it by its route's pattern alone:
 // a path may hold a link's token, and a query what someone searched for.
@@ -52,6 +66,9 @@ func (s *Server) observeRequests(next echo.HandlerFunc) echo.HandlerFunc {
 			c.Error(err) // which settles the status
 		}
 		status, took := c.Response().Status, time.Since(started)
+		if status >= http.StatusInternalServerError && abandoned(ctx) {
+			status = statusAbandoned
+		}
 		s.metrics.observeRequest(c.Path(), status, took)
 		if level := levelOf(c.Path(), status); s.Log.Enabled(ctx, level) {
 			s.Log.LogAttrs(ctx, level, "request",
@@ -75,6 +92,6 @@ func levelOf(route string, status int) slog.Level {
 }
 
 func (s *Server) logPanic(c echo.Context, err error, stack []byte) error {
-	s.Log.ErrorContext(c.Request().Context(), "panic", "route", c.Path(), "error", err, "stack", string(stack))
+	s.Log.ErrorContext(context.WithoutCancel(c.Request().Context()), "panic", "route", c.Path(), "error", err, "stack", string(stack))
 	return err
 }

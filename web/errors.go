@@ -98,7 +98,7 @@ func isStrayBrowser(r *http.Request, err error) bool {
 func (h *Handler) showError(c echo.Context, err error) {
 	ctx := c.Request().Context()
 	status, message := explain(err)
-	if status >= http.StatusInternalServerError && ctx.Err() == nil {
+	if status >= http.StatusInternalServerError {
 		// The route's pattern, because its path may hold a token.
 		h.Log.ErrorContext(ctx, "page failed", "route", c.Path(), "error", err)
 	}
