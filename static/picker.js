@@ -33,7 +33,7 @@ function enhance(picker) {
     list.replaceChildren(...hits.map((hit, i) => element('div', { id: `${list.id}-${i}`, role: 'option', onclick: () => choose(hit) },
       element('span', { className: 'truncate' }, hit.title),
       element('span', { className: 'hint truncate' }, hit.snippet))));
-    if (found?.length === 0) list.append(element('p', { role: 'status' }, 'No record has that name.'));
+    if (found?.length === 0) list.append(element('p', { role: 'status' }, picker.dataset.none));
     list.hidden = !found;
     input.ariaExpanded = String(hits.length > 0);
     highlight(hits.length > 0 ? 0 : -1);
@@ -57,7 +57,7 @@ function enhance(picker) {
 
   function choose(hit) {
     for (const box of picker.querySelectorAll('.picked input')) {
-      if (box.value === hit.id || !('many' in picker.dataset)) box.parentElement.remove();
+      if (hit.id.endsWith(box.value) || !('many' in picker.dataset)) box.parentElement.remove();
     }
     const chip = picker.querySelector('template').content.cloneNode(true);
     chip.querySelector('input').value = hit.id;

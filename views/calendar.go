@@ -106,31 +106,13 @@ func entryNote(ctx context.Context, entry calendar.Entry) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), " · ")
 }
 
-// GuestOptions offers colleagues, and those already invited whom the reader cannot look up.
-func GuestOptions(colleagues []people.Person, invited []people.Mention, organizer uuid.UUID) (options []Option) {
-	for _, person := range colleagues {
-		invited = append(slices.DeleteFunc(slices.Clone(invited), func(m people.Mention) bool { return m.ID == person.ID }), person.Mention())
-	}
-	for _, person := range invited {
-		if person.ID != organizer {
-			options = append(options, Option{Value: person.ID.String(), Label: person.Label()})
-		}
-	}
-	return options
-}
-
-func idsOf(mentions []people.Mention) (ids []string) {
-	for _, person := range mentions {
-		ids = append(ids, person.ID.String())
-	}
-	return ids
-}
+func idsOf(mentions []people.Mention) []string { return uuid.UUIDs(mentioned(mentions)).Strings() }
 
 // EventEditor is the form for a new event, or for the one in Of.
 type EventEditor struct {
 	Form
 	Of     *calendar.Detail
-	Guests []Option
+	Guests people.Choice
 }
 
 // customRule is the choice of repeat that takes the rule as it is typed.
@@ -180,7 +162,7 @@ func EventValues(d calendar.Detail) url.Values {
 func EventPatch(values, shown url.Values) calendar.Patch {
 	patch := calendar.Patch{
 		Title: cmp.Or(values.Get("title"), " "), Location: new(values.Get("location")), JoinURL: new(values.Get("joinUrl")),
-		Description: new(values.Get("description")), Attendees: new(values["attendeeIds"]), Busy: new(!values.Has("free")),
+		Description: new(values.Get("description")), Attendees: new(PickedPeople(values["attendeeIds"])), Busy: new(!values.Has("free")),
 	}
 	patch.Version, _ = strconv.Atoi(values.Get("version")) // a new event has none
 	if values.Has("repeat") {

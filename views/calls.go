@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/postern-mcp/postern/internal/suite/call"
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 )
@@ -46,7 +47,7 @@ type CallEditor struct {
 	Of        *call.Call
 	// Record is the one that the call is on, or may be put on.
 	Record *record.Link
-	Guests []Option
+	Guests people.Choice
 	Zone   *time.Location
 }
 

@@ -914,11 +914,12 @@ func EditCall(editor CallEditor) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		form := forPeople(editor.Form)
+		var organizer uuid.UUID
 		title, back := "Log a call", Link{"Calls", here(ctx, "calls")}
 		if editor.Schedules {
 			title = "Schedule a call"
 		} else if c := editor.Of; c != nil {
-			back = Link{c.Title, here(ctx, "calls", c.ID.String())}
+			back, organizer = Link{c.Title, here(ctx, "calls", c.ID.String())}, c.Organizer.ID
 		}
 		templ_7745c5c3_Var40 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -952,7 +953,7 @@ func EditCall(editor CallEditor) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = FormProblem(form, "title", "start", "durationMinutes", "joinUrl", "agenda", "outcome", "notes").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = FormProblem(form, "title", "start", "durationMinutes", "participantIds", "joinUrl", "agenda", "outcome", "notes").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -963,7 +964,7 @@ func EditCall(editor CallEditor) templ.Component {
 				var templ_7745c5c3_Var42 string
 				templ_7745c5c3_Var42, templ_7745c5c3_Err = templruntime.NewAttributeExpression(form.Values.Get("version")).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/calls.templ`, Line: 212, Col: 74}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `views/calls.templ`, Line: 213, Col: 74}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var42)
 				if templ_7745c5c3_Err != nil {
@@ -997,7 +998,7 @@ func EditCall(editor CallEditor) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = guestChoice(form, "participantIds", "Participants", editor.Guests).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = guestChoice(form, Field{Name: "participantIds", Label: "Participants"}, editor.Guests, organizer).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

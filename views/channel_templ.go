@@ -183,7 +183,7 @@ func channelForm(channel chat.Channel, submitted Form) Form {
 }
 
 // ChannelSettings changes a channel, and the members of a private one.
-func ChannelSettings(channel chat.Channel, others []people.Person, form Form) templ.Component {
+func ChannelSettings(channel chat.Channel, members []people.Mention, joiners people.Choice, form Form) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -228,7 +228,7 @@ func ChannelSettings(channel chat.Channel, others []people.Person, form Form) te
 				}
 			}
 			if channel.Private {
-				templ_7745c5c3_Err = channelMembers(channel, others, forPeople(form), path+"/members").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = channelMembers(channel, members, joiners, forPeople(form), path+"/members").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -303,7 +303,7 @@ func ChannelSettings(channel chat.Channel, others []people.Person, form Form) te
 	})
 }
 
-func channelMembers(channel chat.Channel, others []people.Person, form Form, path string) templ.Component {
+func channelMembers(channel chat.Channel, members []people.Mention, joiners people.Choice, form Form, path string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -332,7 +332,7 @@ func channelMembers(channel chat.Channel, others []people.Person, form Form, pat
 				}()
 			}
 			ctx = templ.InitializeContext(ctx)
-			for _, member := range channel.Members {
+			for _, member := range members {
 				remove := path + "/" + member.ID.String() + "/remove"
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 8, "<div class=\"row spread\">")
 				if templ_7745c5c3_Err != nil {
@@ -411,7 +411,8 @@ func channelMembers(channel chat.Channel, others []people.Person, form Form, pat
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if channel.Managed && (len(others) > 0 || form.blames("member")) {
+			in := mentioned(members)
+			if channel.Managed && (hasOthers(joiners, in) || form.blames("member")) {
 				templ_7745c5c3_Var16 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 					templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 					templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -424,7 +425,7 @@ func channelMembers(channel chat.Channel, others []people.Person, form Form, pat
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = Select(form, Field{Name: "member", Label: "Add someone", Required: true}, append([]Option{{Label: "Choose a person"}}, peopleOptions(others)...)).Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = personChoice(form, Field{Name: "member", Label: "Add someone", Required: true}, joiners, "Choose a person", in...).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

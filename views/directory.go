@@ -1,21 +1,24 @@
 package views
 
 import (
+	"context"
 	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/ref"
 )
 
 // Directory is what a form needs to show and offer records and members.
 type Directory struct {
-	// Members can be chosen.
-	Members []record.Link
+	// Members can be chosen, unless there are ManyMembers, which a picker finds by name.
+	Members     []record.Link
+	ManyMembers bool
 	// Known are the records and members that the form names, by reference.
 	Known map[string]record.Link
-	// Candidates are the records that a name may have meant, by field.
+	// Candidates are the records or members that a name may have meant, by field.
 	Candidates map[string][]record.Hit
 }
 
@@ -53,6 +56,29 @@ func (d Directory) options(a *record.Attribute, held []string) []Option {
 	return options
 }
 
+// picks reports whether a's values are chosen with a picker.
+func (d Directory) picks(a *record.Attribute) bool {
+	return a.Type == record.Relation || a.Type == record.User && d.ManyMembers
+}
+
+func (d Directory) pickerBox(ctx context.Context, form Form, field Field, a *record.Attribute, many bool) pickerBox {
+	values, label := form.Values[field.Name], d.recordName
+	box := pickerBox{source: objectPath(ctx, a.Target, "matches"), none: "No record has that name.", many: many, names: typedNames(values), longest: longestName}
+	if a.Type == record.User {
+		box.source, box.none = peoplePath(ctx, people.Members), nobodyMatches
+		label = func(reference string) string { return memberName(d.Known[reference]) }
+	}
+	for _, value := range values {
+		if isReference(value) {
+			box.chosen = append(box.chosen, Option{Value: value, Label: label(value)})
+		}
+	}
+	for _, hit := range d.Candidates[field.Name] {
+		box.candidates = append(box.candidates, Option{Value: hit.ID.String(), Label: hit.Title, Hint: hit.Snippet})
+	}
+	return box
+}
+
 func (d Directory) recordName(reference string) string {
 	switch link := d.Known[reference]; {
 	case link.Label == "":
@@ -66,7 +92,7 @@ func (d Directory) recordName(reference string) string {
 
 func isReference(text string) bool {
 	r, err := ref.Parse(text)
-	return err == nil && r.Kind == ref.Record
+	return err == nil && (r.Kind == ref.Record || r.Kind == ref.User)
 }
 
 // picked returns what the controls for a add up to. If only one value is wanted, the last wins. In their
@@ -74,7 +100,7 @@ func isReference(text string) bool {
 func picked(a *record.Attribute, values []string, many bool) []string {
 	var kept []string
 	for _, value := range values {
-		if last := len(kept) - 1; a.Type == record.Relation && last >= 0 && isReference(value) && !isReference(kept[last]) {
+		if last := len(kept) - 1; a.IsLink() && last >= 0 && isReference(value) && !isReference(kept[last]) {
 			kept = kept[:last]
 		}
 		if strings.TrimSpace(value) != "" && !slices.Contains(kept, value) {
@@ -87,7 +113,7 @@ func picked(a *record.Attribute, values []string, many bool) []string {
 	return kept
 }
 
-// typedNames returns the values of a picker that are not yet records.
+// typedNames returns the values of a picker that are not yet references.
 func typedNames(values []string) []string {
 	return slices.DeleteFunc(slices.Clone(values), isReference)
 }

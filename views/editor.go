@@ -133,10 +133,10 @@ func (e *Editor) Links() []string {
 	return links
 }
 
-// Unresolved returns a relation's field and the name that was typed into it, if that was refused.
+// Unresolved returns the field of a relation or a member, and the name that was typed into it, if that was refused.
 func (e *Editor) Unresolved(a *record.Attribute) (field, name string) {
 	field = valuePrefix + a.Name
-	if names := typedNames(e.values[field]); a.Type == record.Relation && e.refusals[a.Name] != nil && len(names) > 0 {
+	if names := typedNames(e.values[field]); a.IsLink() && e.refusals[a.Name] != nil && len(names) > 0 {
 		name = names[0]
 	}
 	return field, name

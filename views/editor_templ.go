@@ -386,8 +386,8 @@ func editorControl(form Form, field Field, a *record.Attribute, directory Direct
 				}
 				ctx = templ.InitializeContext(ctx)
 				switch {
-				case a.Type == record.Relation:
-					templ_7745c5c3_Err = picker(form, field, a.Target, a.Many, directory).Render(ctx, templ_7745c5c3_Buffer)
+				case directory.picks(a):
+					templ_7745c5c3_Err = picker(form, field, directory.pickerBox(ctx, form, field, a, a.Many)).Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

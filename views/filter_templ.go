@@ -622,8 +622,8 @@ func conditionValues(c Condition, form Form, field Field, directory Directory) t
 		options := directory.options(c.Attribute, c.Values)
 		switch {
 		case c.operands() == noOperand:
-		case c.picksRecords():
-			templ_7745c5c3_Err = picker(form, field, c.Target, c.operands() == manyOperands, directory).Render(ctx, templ_7745c5c3_Buffer)
+		case directory.picks(c.Attribute) && c.asksForSame():
+			templ_7745c5c3_Err = picker(form, field, directory.pickerBox(ctx, form, field, c.Attribute, c.operands() == manyOperands)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -952,7 +952,7 @@ func EditTask(e TaskEditor) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Select(e.Form, Field{Name: task.FieldAssignee, Label: "Assignee"}, e.assignees()).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = personChoice(e.Form, Field{Name: task.FieldAssignee, Label: "Assignee"}, e.Assignees, "Nobody").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -180,39 +180,20 @@ func TaskForm(t task.Task) Form {
 type TaskEditor struct {
 	task.Choices
 
-	Task task.Task
-	Form Form
+	Task      task.Task
+	Assignees people.Choice
+	Form      Form
 }
 
 func (e TaskEditor) version() string { return strconv.Itoa(e.Task.Version) }
 
-// projects and assignees offer the task's own even if it is archived or has left, so that saving keeps it.
+// projects offers the task's own even if it is archived, so that saving keeps it.
 func (e TaskEditor) projects() []Option {
 	options := []Option{{Label: "No project"}}
 	for _, project := range e.Projects {
 		options = append(options, Option{Value: project.ID.String(), Label: project.Name})
 	}
 	return withOption(options, e.Task.Project.ID, e.Task.Project.Name)
-}
-
-func (e TaskEditor) assignees() []Option {
-	return withOption(append([]Option{{Label: "Nobody"}}, peopleOptions(e.People)...), e.Task.Assignee.ID, e.Task.Assignee.Label())
-}
-
-// peopleOptions gives an address only where a name is shared.
-func peopleOptions(all []people.Person) (options []Option) {
-	named := map[string]int{}
-	for _, person := range all {
-		named[person.Name]++
-	}
-	for _, person := range all {
-		option := Option{Value: person.ID.String(), Label: person.Name}
-		if named[person.Name] > 1 && person.Email != "" {
-			option.Label += " (" + person.Email + ")"
-		}
-		options = append(options, option)
-	}
-	return options
 }
 
 func withOption(options []Option, id uuid.UUID, label string) []Option {

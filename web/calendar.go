@@ -63,15 +63,17 @@ func (h *Handler) showEventEditor(c echo.Context, status int, editor views.Event
 	if !p.Opens(access.CalendarWrite) || editor.Of != nil && !editor.Of.MayChange {
 		return access.Denied(access.Update, "calendar")
 	}
-	colleagues, zone, err := h.Calendars.Colleagues(c.Request().Context(), p)
+	own, err := h.Profiles.Get(c.Request().Context(), p)
 	if err != nil {
 		return err
 	}
 	of := cmp.Or(editor.Of, &calendar.Detail{})
-	editor.Guests = views.GuestOptions(colleagues, of.Attendees, of.Organizer.ID)
+	if editor.Guests, err = h.chooseGuests(c, editor.Values["attendeeIds"]); err != nil {
+		return err
+	}
 	if editor.Values == nil {
-		date := cmp.Or(c.QueryParam("date"), h.Calendars.Now().In(zone).Format(time.DateOnly))
-		editor.Values = url.Values{"start": {date}, "startTime": {"10:00"}, "endTime": {"10:30"}, "timeZone": {zone.String()}}
+		date := cmp.Or(c.QueryParam("date"), h.Calendars.Now().In(own.Zone).Format(time.DateOnly))
+		editor.Values = url.Values{"start": {date}, "startTime": {"10:00"}, "endTime": {"10:30"}, "timeZone": {own.Zone.String()}}
 	}
 	allowOverwrite(editor.Form, of.Event.Version)
 	return h.render(c, status, views.EditEvent(editor))

@@ -103,13 +103,13 @@ func (h *Handler) showCallEditor(c echo.Context, status int, editor views.CallEd
 	if !p.Opens(access.CallsWrite) || editor.Of != nil && !editor.Of.MayLog {
 		return access.Denied(access.Update, "calls")
 	}
-	colleagues, zone, err := h.Calendars.Colleagues(c.Request().Context(), p)
+	own, err := h.Profiles.Get(c.Request().Context(), p)
 	if err != nil {
 		return err
 	}
 	of := editor.Of
 	if of == nil {
-		of = &call.Call{Start: h.Calendars.Now().In(zone)}
+		of = &call.Call{Start: h.Calendars.Now().In(own.Zone)}
 		if editor.Schedules {
 			of.Start, of.Minutes = of.Start.Truncate(time.Hour).Add(time.Hour), 30
 		}
@@ -121,14 +121,21 @@ func (h *Handler) showCallEditor(c echo.Context, status int, editor views.CallEd
 			of.Record = &call.About{Link: record.Link{ID: on.ID, Label: on.Title}}
 		}
 	}
-	if editor.Zone, editor.Guests = zone, views.GuestOptions(colleagues, of.Participants, of.Organizer.ID); of.Record != nil {
+	if editor.Zone = own.Zone; of.Record != nil {
 		editor.Record = &of.Record.Link
 	}
 	if editor.Values == nil {
 		editor.Values = views.CallValues(*of)
 	}
+	if editor.Guests, err = h.chooseGuests(c, editor.Values["participantIds"]); err != nil {
+		return err
+	}
 	allowOverwrite(editor.Form, of.Version)
 	return h.render(c, status, views.EditCall(editor))
+}
+
+func postedParticipants(c echo.Context) []string {
+	return views.PickedPeople(c.Request().PostForm["participantIds"])
 }
 
 func minutesParam(c echo.Context) (int, error) {
@@ -141,7 +148,7 @@ func minutesParam(c echo.Context) (int, error) {
 
 func (h *Handler) scheduleCall(c echo.Context) (err error) {
 	plan := call.Plan{
-		Title: c.FormValue("title"), Start: views.JoinTime(c.FormValue("start"), c.FormValue("startTime")), Participants: c.Request().PostForm["participantIds"],
+		Title: c.FormValue("title"), Start: views.JoinTime(c.FormValue("start"), c.FormValue("startTime")), Participants: postedParticipants(c),
 		JoinURL: c.FormValue("joinUrl"), Agenda: c.FormValue("agenda"), Record: c.FormValue("recordId"),
 	}
 	var saved call.Call
@@ -157,7 +164,7 @@ func (h *Handler) logCall(c echo.Context) error {
 		return err
 	}
 	report := call.Report{
-		Title: c.FormValue("title"), Start: views.JoinTime(c.FormValue("start"), c.FormValue("startTime")), Participants: new(c.Request().PostForm["participantIds"]),
+		Title: c.FormValue("title"), Start: views.JoinTime(c.FormValue("start"), c.FormValue("startTime")), Participants: new(postedParticipants(c)),
 		Outcome: new(c.FormValue("outcome")), Notes: new(c.FormValue("notes")), Record: new(c.FormValue("recordId")),
 	}
 	if of != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/suite/chat"
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/views"
 )
 
@@ -49,11 +50,15 @@ func (h *Handler) showChannelSettings(c echo.Context, status int, form views.For
 	if err != nil {
 		return err
 	}
-	channel, others, err := h.Chat.Channel(c.Request().Context(), principal(c), id)
+	channel, members, err := h.Chat.Channel(c.Request().Context(), principal(c), id)
 	if err != nil {
 		return hidden(err)
 	}
-	return h.render(c, status, views.ChannelSettings(channel, others, form))
+	joiners, err := h.chooseOne(c, people.Members, form.Values["member"])
+	if err != nil {
+		return err
+	}
+	return h.render(c, status, views.ChannelSettings(channel, members, joiners, form))
 }
 
 func (h *Handler) updateChannel(c echo.Context) error {
@@ -70,7 +75,7 @@ func (h *Handler) addToChannel(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	err = h.Chat.AddMember(c.Request().Context(), principal(c), id, c.FormValue("member"))
+	err = h.Chat.AddMember(c.Request().Context(), principal(c), id, postedPerson(c, "member"))
 	return chatted(c, err, h.showChannelSettings, workspacePath(c, "chat", id.String(), "settings"))
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/ref"
@@ -20,9 +21,12 @@ const matchesShown = 8
 func (h *Handler) directory(ctx context.Context, p access.Principal, values []string, withMembers bool) (views.Directory, error) {
 	d := views.Directory{Known: map[string]record.Link{}, Candidates: map[string][]record.Hit{}}
 	var ids []uuid.UUID
+	var members []string
 	for _, value := range values {
 		if r, err := ref.Parse(value); err == nil && r.Kind == ref.Record {
 			ids = append(ids, r.ID)
+		} else if err == nil && r.Kind == ref.User {
+			members = append(members, value)
 		}
 	}
 	found, err := h.Records.Find(ctx, p, ids)
@@ -35,16 +39,16 @@ func (h *Handler) directory(ctx context.Context, p access.Principal, values []st
 	if !withMembers {
 		return d, nil
 	}
-	if !p.May(access.ReadPeople) {
-		d.Members = []record.Link{{ID: ref.ToUser(p.Member.ID), Label: p.Member.Name}}
-		return d, nil
+	choice, err := h.People.Choose(ctx, p, people.Members, members)
+	link := func(person people.Person) record.Link {
+		return record.Link{ID: ref.ToUser(person.ID), Label: person.Name}
 	}
-	people, err := h.Accounts.People(ctx, p)
-	for _, person := range people {
-		link := record.Link{ID: ref.ToUser(person.ID), Label: person.Name}
-		if d.Known[link.ID.String()] = link; !person.Removed {
-			d.Members = append(d.Members, link)
-		}
+	d.ManyMembers = choice.Many
+	for _, person := range choice.Offered {
+		d.Members = append(d.Members, link(person))
+	}
+	for _, person := range choice.Chosen {
+		d.Known[ref.ToUser(person.ID).String()] = link(person)
 	}
 	return d, err
 }

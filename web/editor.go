@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/views"
@@ -101,10 +102,15 @@ func (h *Handler) showEditor(c echo.Context, status int, editor *views.Editor) (
 		return err
 	}
 	for _, a := range editor.Object.Attributes {
-		if field, name := editor.Unresolved(a); name != "" {
-			if editor.Candidates[field], err = h.matches(ctx, p, a.Target, name); err != nil {
-				return err
-			}
+		switch field, name := editor.Unresolved(a); {
+		case name == "":
+		case a.Type == record.User:
+			editor.Candidates[field], err = h.peopleMatching(ctx, p, people.Members, name)
+		default:
+			editor.Candidates[field], err = h.matches(ctx, p, a.Target, name)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return h.render(c, status, views.RecordEditor(editor))

@@ -22,6 +22,7 @@ func (h *Handler) memberRoutes(g *echo.Group) {
 	g.POST("/members/:id/role", h.changeRole)
 	g.GET("/members/:id/remove", h.removalPage)
 	g.POST("/members/:id/remove", h.removeMember)
+	g.GET("/people/:among", h.suggestPeople)
 }
 
 func (h *Handler) membersPage(c echo.Context) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/suite/task"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/views"
@@ -65,6 +66,9 @@ func (h *Handler) showTaskEditor(c echo.Context, status int, form views.Form) (e
 	if form.Values == nil {
 		editor.Form = views.TaskForm(editor.Task)
 	}
+	if editor.Assignees, err = h.chooseOne(c, people.Members, editor.Form.Values[task.FieldAssignee]); err != nil {
+		return err
+	}
 	return h.render(c, status, views.EditTask(editor))
 }
 
@@ -78,7 +82,7 @@ func taskPatch(c echo.Context) (task.Patch, error) {
 	version, _ := strconv.Atoi(c.FormValue("version")) // a new task has none
 	return task.Patch{
 		Title: new(c.FormValue(task.FieldTitle)), Description: new(c.FormValue(task.FieldDescription)), Due: &due, Version: version,
-		Project: new(c.FormValue(task.FieldProject)), Assignee: new(c.FormValue(task.FieldAssignee)), Priority: task.Priority(c.FormValue(task.FieldPriority)),
+		Project: new(c.FormValue(task.FieldProject)), Assignee: new(postedPerson(c, task.FieldAssignee)), Priority: task.Priority(c.FormValue(task.FieldPriority)),
 	}, nil
 }
 

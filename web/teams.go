@@ -5,6 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/suite/team"
 	"github.com/postern-mcp/postern/views"
 )
@@ -52,7 +53,11 @@ func (h *Handler) showTeam(c echo.Context, status int, form views.Form) error {
 	if err != nil {
 		return hidden(err)
 	}
-	return h.render(c, status, views.Team(roster, form))
+	joiners, err := h.chooseOne(c, people.Members, form.Values[team.FieldUser])
+	if err != nil {
+		return err
+	}
+	return h.render(c, status, views.Team(roster, joiners, form))
 }
 
 func (h *Handler) describeTeam(c echo.Context) error {
@@ -69,7 +74,7 @@ func (h *Handler) setTeamMember(member bool, message string) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		_, err = h.Teams.SetMember(c.Request().Context(), principal(c), id.String(), c.FormValue(team.FieldUser), member)
+		_, err = h.Teams.SetMember(c.Request().Context(), principal(c), id.String(), postedPerson(c, team.FieldUser), member)
 		return h.teamSaved(c, err, message)
 	}
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/postern-mcp/postern/internal/suite/calendar"
 	"github.com/postern-mcp/postern/internal/suite/call"
 	"github.com/postern-mcp/postern/internal/suite/chat"
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/suite/profile"
 	"github.com/postern-mcp/postern/internal/suite/task"
 	"github.com/postern-mcp/postern/internal/suite/team"
@@ -63,6 +64,7 @@ type Handler struct {
 	Chat        *chat.Service
 	Calendars   *calendar.Service
 	Calls       *call.Service
+	People      *people.Service
 	Profiles    *profile.Service
 	Tasks       *task.Service
 	Teams       *team.Service

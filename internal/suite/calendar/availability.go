@@ -101,7 +101,7 @@ func (s *Service) Availability(ctx context.Context, p access.Principal, q Questi
 		answer.FreeSlots = slices.DeleteFunc(gaps(window, taken), func(slot Span) bool { return slot.length() < q.Length })
 		answer.fit(v.Zone)
 		return nil
-	})
+	}, q.People...)
 	return answer, err
 }
 

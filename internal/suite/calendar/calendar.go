@@ -63,18 +63,21 @@ type Visit struct {
 	p      access.Principal
 }
 
-// Enter begins a Visit in a transaction whose caller has been authorised.
-func (s *Service) Enter(tx *db.Tx, p access.Principal) (*Visit, error) {
-	v := &Visit{Tx: tx, p: p, Now: s.Now()}
+// Enter begins a Visit in a transaction whose caller has been authorised. It looks up the names of the people that will be asked for.
+func (s *Service) Enter(tx *db.Tx, p access.Principal, names ...string) (*Visit, error) {
+	v := &Visit{Tx: tx, People: people.For(p, tx.Batch), p: p, Now: s.Now()}
 	var profiles map[uuid.UUID]profile.Profile
-	err := tx.Batch(func(batch *pgx.Batch) { v.People, profiles = people.Queue(batch, p), profile.Queue(batch, p.Member.ID) })
+	err := tx.Batch(func(batch *pgx.Batch) {
+		profiles = profile.Queue(batch, p.Member.ID)
+		v.People.Queue(batch, names...)
+	})
 	v.Zone = profiles[p.Member.ID].Zone
 	return v, err
 }
 
-func (s *Service) visit(p access.Principal, fn func(*Visit) error) func(*db.Tx) error {
+func (s *Service) visit(p access.Principal, fn func(*Visit) error, names ...string) func(*db.Tx) error {
 	return func(tx *db.Tx) error {
-		v, err := s.Enter(tx, p)
+		v, err := s.Enter(tx, p, names...)
 		if err != nil {
 			return fmt.Errorf("read the members: %w", err)
 		}
@@ -82,18 +85,18 @@ func (s *Service) visit(p access.Principal, fn func(*Visit) error) func(*db.Tx) 
 	}
 }
 
-func (s *Service) read(ctx context.Context, p access.Principal, fn func(*Visit) error) error {
+func (s *Service) read(ctx context.Context, p access.Principal, fn func(*Visit) error, names ...string) error {
 	if !p.Opens(access.CalendarRead) {
 		return access.Denied(access.Read, "calendar")
 	}
-	return s.db.TenantSnapshot(ctx, p.Workspace.ID, s.visit(p, fn))
+	return s.db.TenantSnapshot(ctx, p.Workspace.ID, s.visit(p, fn, names...))
 }
 
-func (s *Service) write(ctx context.Context, p access.Principal, fn func(*Visit) error) error {
+func (s *Service) write(ctx context.Context, p access.Principal, fn func(*Visit) error, names ...string) error {
 	if !p.Opens(access.CalendarWrite) {
 		return errReadOnly
 	}
-	return s.db.Tenant(ctx, p.Workspace.ID, s.visit(p, fn))
+	return s.db.Tenant(ctx, p.Workspace.ID, s.visit(p, fn, names...))
 }
 
 var errReadOnly = access.Denied(access.Update, "calendar")

@@ -43,7 +43,7 @@ func (s *Service) Create(ctx context.Context, p access.Principal, patch Patch, i
 			return err
 		}
 		return v.audit("event.create", outcome.Event)
-	})
+	}, patch.names()...)
 	return outcome, err
 }
 
@@ -135,7 +135,7 @@ func (s *Service) Update(ctx context.Context, p access.Principal, target Target,
 			outcome, err = s.commit(v, "event.update", e, change)
 		}
 		return err
-	})
+	}, patch.names()...)
 	return outcome, err
 }
 

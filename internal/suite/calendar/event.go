@@ -7,6 +7,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/suite/recur"
 	"github.com/postern-mcp/postern/internal/suite/when"
 )
@@ -39,6 +40,8 @@ type Event struct {
 	updatedAt  time.Time
 	// skipped holds only those of the series' skipped dates that were asked for.
 	skipped []time.Time
+	// named is its people as they were read, if they were.
+	named people.Named
 }
 
 // origin is where an imported event came from.

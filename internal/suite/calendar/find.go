@@ -2,6 +2,7 @@ package calendar
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -74,12 +75,13 @@ func (v *Visit) load(id uuid.UUID, date time.Time, lock bool) (Event, error) {
 		if lock {
 			batch.Queue(`SELECT FROM events WHERE id = (SELECT coalesce(series_id, id) FROM events WHERE id = $1) FOR NO KEY UPDATE`, id)
 		}
-		queueEvents(batch, &rows, `SELECT `+withText+`ARRAY(SELECT day FROM event_skips WHERE event_id = e.id AND day = $2) FROM events e WHERE id = $1`, id, date)
-		queueEvents(batch, &exceptions, `SELECT `+withText+noSkips+` FROM events e WHERE series_id = $1 AND occurrence = $2`, id, date)
+		queueEvents(batch, &rows, `SELECT `+withNames+`ARRAY(SELECT day FROM event_skips WHERE event_id = e.id AND day = $2) FROM events e WHERE id = $1`, id, date)
+		queueEvents(batch, &exceptions, `SELECT `+withNames+noSkips+` FROM events e WHERE series_id = $1 AND occurrence = $2`, id, date)
 	})
 	if err != nil {
 		return Event{}, err
 	}
+	v.learn(slices.Concat(rows, exceptions))
 	var e Event
 	switch {
 	case len(exceptions) > 0:
@@ -97,7 +99,7 @@ func (v *Visit) load(id uuid.UUID, date time.Time, lock bool) (Event, error) {
 
 // mayChange lets attendees take over an event whose organizer has left, which nobody could otherwise cancel.
 func (v *Visit) mayChange(e Event) bool {
-	return e.Organizer == v.p.Member.ID || v.People.Person(e.Organizer).Removed
+	return e.Organizer == v.p.Member.ID || v.People.Removed(e.Organizer)
 }
 
 // findToChange is find for a caller who must be the organizer.

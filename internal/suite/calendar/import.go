@@ -16,6 +16,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/label"
 	"github.com/postern-mcp/postern/internal/suite/ical"
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/suite/when"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
@@ -37,9 +38,12 @@ type Imported struct {
 func (s *Service) Import(ctx context.Context, p access.Principal, file []byte, prune bool) (Imported, error) {
 	owner := ical.Owner{Now: s.Now()}
 	err := s.write(ctx, p, func(v *Visit) error {
-		owner.Zone, owner.Email = v.Zone, v.People.Person(p.Member.ID).Email
-		return nil
-	})
+		self, err := v.People.Called(people.Me)
+		if owner.Zone = v.Zone; len(self) > 0 {
+			owner.Email = self[0].Email
+		}
+		return err
+	}, people.Me)
 	if err != nil {
 		return Imported{}, err
 	}

@@ -133,11 +133,12 @@ func (a place) compare(b place) int {
 
 // agenda returns the first occurrences on the caller's own agenda that a search finds, up to limit.
 func (v *Visit) agenda(s search, limit int) ([]Event, error) {
-	s.members, s.columns, s.limit = []uuid.UUID{v.p.Member.ID}, withText, &limit
+	s.members, s.columns, s.limit = []uuid.UUID{v.p.Member.ID}, withNames, &limit
 	var stored []Event
 	if err := v.Tx.Batch(func(batch *pgx.Batch) { s.queue(batch, &stored) }); err != nil {
 		return nil, err
 	}
+	v.learn(stored)
 	type placed struct {
 		place
 		event *Event
@@ -219,14 +220,4 @@ func (w Week) On(date time.Time) (entries []Entry) {
 		}
 	}
 	return entries
-}
-
-// Colleagues returns the others whom p may invite by name, and the zone that p's times are read in.
-func (s *Service) Colleagues(ctx context.Context, p access.Principal) (members []people.Person, zone *time.Location, err error) {
-	err = s.read(ctx, p, func(v *Visit) error {
-		members = slices.DeleteFunc(v.People.Current(), func(m people.Person) bool { return m.Service || m.ID == p.Member.ID })
-		zone = v.Zone
-		return nil
-	})
-	return members, zone, err
 }

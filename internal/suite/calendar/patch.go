@@ -31,6 +31,13 @@ type Patch struct {
 	Version int
 }
 
+func (p Patch) names() []string {
+	if p.Attendees == nil {
+		return nil
+	}
+	return *p.Attendees
+}
+
 // usualLength is that of a new event without an end.
 const usualLength = 30 * time.Minute
 

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/postern-mcp/postern/internal/base/db"
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/suite/when"
 )
 
@@ -18,11 +19,21 @@ const (
 	timeColumns = `e.id, e.organizer_id, e.attendee_ids, e.starts_at, e.ends_at, e.all_day, e.time_zone, e.busy, coalesce(e.rule, ''), e.last_day,
 		e.series_id, e.occurrence, e.is_call, e.version, e.updated_at, e.cancelled_at, e.credential_id, e.import_key, e.import_digest, `
 	// withoutText is for finding when people are busy, which never reads what with.
-	withoutText = timeColumns + `'', '', '', '', '', `
-	withText    = timeColumns + `e.title, coalesce(e.description, ''), coalesce(e.location, ''), coalesce(e.join_url, ''), coalesce(e.import_source, ''), `
+	withoutText = timeColumns + `'', '', '', '', '', ` + people.NoColumn + `, `
+	textColumns = `e.title, coalesce(e.description, ''), coalesce(e.location, ''), coalesce(e.join_url, ''), coalesce(e.import_source, ''), `
+	withText    = timeColumns + textColumns + people.NoColumn + `, `
 	noSkips     = `NULL::date[]`
 	allSkips    = `ARRAY(SELECT day FROM event_skips WHERE event_id = e.id)`
 )
+
+// withNames is withText for events whose people are shown. Pass those to learn.
+var withNames = timeColumns + textColumns + people.Column(`e.organizer_id || e.attendee_ids`) + `, `
+
+func (v *Visit) learn(events []Event) {
+	for _, e := range events {
+		v.People.Learn(e.named)
+	}
+}
 
 func scanEvent(row pgx.CollectableRow) (e Event, err error) {
 	var (
@@ -32,7 +43,7 @@ func scanEvent(row pgx.CollectableRow) (e Event, err error) {
 	)
 	err = row.Scan(&e.ID, &e.Organizer, &e.Attendees, &e.Start, &e.End, &e.AllDay, &zone, &e.Busy, &e.Series.Rule, &last,
 		&e.SeriesID, &occurrence, &e.IsCall, &e.Version, &e.updatedAt, &cancelled, &e.credential, &e.origin.key, &e.origin.digest,
-		&e.Title, &e.Description, &e.Location, &e.JoinURL, &e.origin.source, &e.skipped)
+		&e.Title, &e.Description, &e.Location, &e.JoinURL, &e.origin.source, &e.named, &e.skipped)
 	if err != nil {
 		return e, err
 	}

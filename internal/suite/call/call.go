@@ -125,7 +125,7 @@ func onRecords(p access.Principal) access.Principal {
 	return p
 }
 
-func (s *Service) enter(ctx context.Context, p access.Principal, scope access.Scope, fn func(*visit) error) error {
+func (s *Service) enter(ctx context.Context, p access.Principal, scope access.Scope, fn func(*visit) error, names ...string) error {
 	if !p.Opens(scope) {
 		if scope == access.CallsRead {
 			return access.Denied(access.Read, "calls")
@@ -143,7 +143,7 @@ func (s *Service) enter(ctx context.Context, p access.Principal, scope access.Sc
 		}
 	}
 	return s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
-		if v.Visit, err = s.calendars.Enter(tx, p); err != nil {
+		if v.Visit, err = s.calendars.Enter(tx, p, names...); err != nil {
 			return err
 		}
 		return fn(v)

@@ -12,6 +12,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/cursor"
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/suite/when"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/workspace/record"
@@ -19,20 +20,22 @@ import (
 )
 
 // The columns that scan reads, of calls as c and their events as e.
-const (
-	listed = `c.id, c.title, c.status, c.starts_at, c.minutes, c.organizer_id, c.participant_ids, c.record_id, c.object_id,
-		c.outcome, c.logged_by, c.version, e.id, coalesce(e.join_url, ''), octet_length(c.notes) > 0, c.credential_id`
-	// withEvent finds the event only for the member $1, if they are in it.
-	withEvent = ` LEFT JOIN LATERAL (SELECT * FROM events WHERE id = c.event_id AND $1 = ANY (organizer_id || attendee_ids) LIMIT 1) e ON true`
-)
+var listed = `c.id, c.title, c.status, c.starts_at, c.minutes, c.organizer_id, c.participant_ids, c.record_id, c.object_id,
+		c.outcome, c.logged_by, c.version, e.id, coalesce(e.join_url, ''), octet_length(c.notes) > 0, c.credential_id, ` +
+	people.Column(`ARRAY[c.organizer_id, c.logged_by] || c.participant_ids`)
+
+// withEvent finds the event only for the member $1, if they are in it.
+const withEvent = ` LEFT JOIN LATERAL (SELECT * FROM events WHERE id = c.event_id AND $1 = ANY (organizer_id || attendee_ids) LIMIT 1) e ON true`
 
 func (v *visit) scan(row pgx.CollectableRow) (c Call, err error) {
 	var (
 		organizer, recordID, logger uuid.UUID
 		participants                []uuid.UUID
+		named                       people.Named
 	)
 	err = row.Scan(&c.ID, &c.Title, &c.Status, &c.Start, &c.Minutes, &organizer, &participants, &recordID, &c.objectID,
-		&c.Outcome, &logger, &c.Version, &c.EventID, &c.JoinURL, &c.HasNotes, &c.credential, &c.Notes, &c.Agenda)
+		&c.Outcome, &logger, &c.Version, &c.EventID, &c.JoinURL, &c.HasNotes, &c.credential, &named, &c.Notes, &c.Agenda)
+	v.People.Learn(named)
 	c.Start, c.Organizer, c.LoggedBy = c.Start.In(v.Zone), v.People.Mention(organizer), v.People.Mention(logger)
 	for _, participant := range participants {
 		c.Participants = append(c.Participants, v.People.Mention(participant))

@@ -61,7 +61,7 @@ func (s *Service) Schedule(ctx context.Context, p access.Principal, plan Plan) (
 			return c, err
 		}
 		return c, v.save(c)
-	})
+	}, plan.Participants...)
 }
 
 // Report is what to log of a call. An empty value and a nil pointer keep what it has.
@@ -79,6 +79,10 @@ type Report struct {
 
 // Log records a call that took place.
 func (s *Service) Log(ctx context.Context, p access.Principal, report Report) (Call, error) {
+	var names []string
+	if report.Participants != nil {
+		names = *report.Participants
+	}
 	return s.change(ctx, p, "call.log", report.IdempotencyKey, report, func(v *visit) (c Call, err error) {
 		c = Call{ID: db.NewID(), Organizer: v.People.Mention(p.Member.ID)}
 		if report.ID != uuid.Nil {
@@ -106,7 +110,7 @@ func (s *Service) Log(ctx context.Context, p access.Principal, report Report) (C
 			return c, err
 		}
 		return Call{ID: c.ID, Status: c.Status}, nil
-	})
+	}, names...)
 }
 
 // clockSlack lets a call be logged by someone who has not yet set their time zone.
@@ -206,7 +210,7 @@ func (v *visit) save(c Call) error {
 }
 
 // change runs do once for an idempotency key, and audits it.
-func (s *Service) change(ctx context.Context, p access.Principal, action, key string, request any, do func(*visit) (Call, error)) (c Call, err error) {
+func (s *Service) change(ctx context.Context, p access.Principal, action, key string, request any, do func(*visit) (Call, error), names ...string) (c Call, err error) {
 	err = s.enter(ctx, p, access.CallsWrite, func(v *visit) error {
 		var replayed bool
 		if c, replayed, err = idempotency.Once(v.Tx, p, key, request, func() (Call, error) { return do(v) }); err != nil {
@@ -221,7 +225,7 @@ func (s *Service) change(ctx context.Context, p access.Principal, action, key st
 			change.Objects = []string{c.Record.Object}
 		}
 		return audit.Append(v.Tx, p, change)
-	})
+	}, names...)
 	if err != nil {
 		return Call{}, err
 	}

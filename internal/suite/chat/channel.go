@@ -24,10 +24,9 @@ type Channel struct {
 	Topic    string    `json:"topic,omitzero"`
 	Private  bool      `json:"private"`
 	Archived bool      `json:"archived,omitzero"`
-	// MemberCount and Members are those of a private channel.
-	MemberCount   int              `json:"memberCount,omitzero"`
-	Members       []people.Mention `json:"-"`
-	LastMessageAt time.Time        `json:"lastMessageAt,omitzero"`
+	// MemberCount is that of a private channel.
+	MemberCount   int       `json:"memberCount,omitzero"`
+	LastMessageAt time.Time `json:"lastMessageAt,omitzero"`
 	// Managed is whether the caller may rename and archive it, and choose its members.
 	Managed bool `json:"-"`
 }
@@ -42,7 +41,8 @@ func (c Channel) label() Label { return Label{ID: c.ID, Name: c.Name} }
 
 const visibleChannels = `
 SELECT c.id, c.name, c.topic, c.private, c.archived, c.created_by,
-       array(SELECT member_id FROM chat_members WHERE channel_id = c.id),
+       CASE WHEN c.private THEN (SELECT count(*) FROM chat_members WHERE channel_id = c.id
+           AND member_id <> ALL (ARRAY(SELECT id FROM members WHERE removed_at IS NOT NULL))) ELSE 0 END,
        (SELECT id FROM chat_messages WHERE channel_id = c.id ORDER BY id DESC LIMIT 1)
 FROM chat_channels c
 WHERE NOT c.private OR EXISTS (SELECT FROM chat_members WHERE channel_id = c.id AND member_id = $1)
@@ -50,19 +50,12 @@ ORDER BY c.archived, c.name, c.id`
 
 func (v *visit) scanChannel(row pgx.CollectableRow) (c Channel, err error) {
 	var creator, latest uuid.NullUUID
-	var members []uuid.UUID
-	if err := row.Scan(&c.ID, &c.Name, &c.Topic, &c.Private, &c.Archived, &creator, &members, &latest); err != nil {
+	if err := row.Scan(&c.ID, &c.Name, &c.Topic, &c.Private, &c.Archived, &creator, &c.MemberCount, &latest); err != nil {
 		return c, err
-	}
-	for _, id := range members {
-		if person := v.people.Person(id); !person.Removed {
-			c.Members = append(c.Members, person.Mention())
-		}
 	}
 	if latest.Valid {
 		c.LastMessageAt = v.timeOf(latest.UUID)
 	}
-	c.MemberCount = len(c.Members)
 	c.Managed = v.p.Opens(access.MessagesWrite) && (c.Private || creator.UUID == v.p.Member.ID || v.p.May(access.ManageMembers))
 	return c, nil
 }
@@ -113,14 +106,16 @@ func (s *Service) Channels(ctx context.Context, p access.Principal) (channels []
 	return channels, err
 }
 
-// Channel returns one channel, and the colleagues who are not among its members.
-func (s *Service) Channel(ctx context.Context, p access.Principal, id uuid.UUID) (channel Channel, others []people.Person, err error) {
+// Channel returns one channel and, if it is private, its present members by name.
+func (s *Service) Channel(ctx context.Context, p access.Principal, id uuid.UUID) (channel Channel, members []people.Mention, err error) {
 	err = s.read(ctx, p, func(v *visit) error {
-		channel, err = v.channel(id.String())
-		others = slices.DeleteFunc(v.people.Current(), func(person people.Person) bool { return slices.Contains(channel.Members, person.Mention()) })
+		if channel, err = v.channel(id.String()); err != nil || !channel.Private {
+			return err
+		}
+		members, err = v.people.Mentions(people.Group{SQL: `SELECT member_id FROM chat_members WHERE channel_id = $1`, Of: id})
 		return err
 	})
-	return channel, others, err
+	return channel, members, err
 }
 
 // ChannelQuery asks for a page of channels.

@@ -37,30 +37,31 @@ type visit struct {
 	channels []Channel
 }
 
-func (s *Service) read(ctx context.Context, p access.Principal, fn func(*visit) error) error {
+func (s *Service) read(ctx context.Context, p access.Principal, fn func(*visit) error, names ...string) error {
 	if !p.Opens(access.MessagesRead) {
 		return access.Denied(access.Read, "messages")
 	}
-	return s.db.TenantSnapshot(ctx, p.Workspace.ID, func(tx *db.Tx) error { return enter(tx, p, fn) })
+	return s.db.TenantSnapshot(ctx, p.Workspace.ID, func(tx *db.Tx) error { return enter(tx, p, fn, names...) })
 }
 
 // change runs fn and audits it. The row names nothing, as whoever reads Activity may not be in the channel.
-func (s *Service) change(ctx context.Context, p access.Principal, action string, fn func(*visit) error) error {
+func (s *Service) change(ctx context.Context, p access.Principal, action string, fn func(*visit) error, names ...string) error {
 	if !p.Opens(access.MessagesWrite) {
 		return access.Denied(access.Update, "messages")
 	}
 	return s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
-		if err := enter(tx, p, fn); err != nil {
+		if err := enter(tx, p, fn, names...); err != nil {
 			return err
 		}
 		return audit.Append(tx, p, audit.Change{Action: action})
 	})
 }
 
-func enter(tx *db.Tx, p access.Principal, fn func(*visit) error) error {
-	v := &visit{tx: tx, p: p}
+// enter also looks up the names of the people that fn will ask for.
+func enter(tx *db.Tx, p access.Principal, fn func(*visit) error, names ...string) error {
+	v := &visit{tx: tx, p: p, people: people.For(p, tx.Batch)}
 	err := tx.Batch(func(batch *pgx.Batch) {
-		v.people = people.Queue(batch, p)
+		v.people.Queue(batch, names...)
 		profiles := profile.Queue(batch, p.Member.ID)
 		batch.Queue(visibleChannels, p.Member.ID).Query(func(rows pgx.Rows) (err error) {
 			v.zone = profiles[p.Member.ID].Zone

@@ -129,7 +129,7 @@ func (s *Service) Search(ctx context.Context, p access.Principal, q Search, pagi
 		}
 		page, err = pageOf(v, q, Channel{}, messages, paging.Limit)
 		return err
-	})
+	}, q.Author)
 	return page, err
 }
 

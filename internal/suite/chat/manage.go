@@ -95,7 +95,7 @@ func (s *Service) AddMember(ctx context.Context, p access.Principal, id uuid.UUI
 			return err
 		}
 		return v.tx.Batch(func(batch *pgx.Batch) { batch.Queue(addMember, p.Workspace.ID, id, person.ID) })
-	})
+	}, who)
 }
 
 // RemoveMember takes a person out of a private channel. Anyone may leave, but the last one cannot.

@@ -46,9 +46,9 @@ func (v *visit) timeOf(id uuid.UUID) time.Time {
 	return time.Unix(seconds, 0).In(v.zone)
 }
 
-const selectMessages = `
+var selectMessages = `
 SELECT id, channel_id, thread_id, author_id, text, edited, replies,
-       coalesce((SELECT name FROM credentials c WHERE c.id = m.credential_id), '')
+       coalesce((SELECT name FROM credentials c WHERE c.id = m.credential_id), ''), ` + people.Column(`ARRAY[m.author_id]`) + `
 FROM chat_messages m WHERE `
 
 // messages returns those that pass condition, in the channels that the caller may see.
@@ -68,9 +68,11 @@ func (v *visit) messages(condition string, args ...any) (messages []Message, err
 func (v *visit) scanMessage(row pgx.CollectableRow) (m Message, err error) {
 	var channel, author uuid.UUID
 	var thread uuid.NullUUID
-	if err := row.Scan(&m.ID, &channel, &thread, &author, &m.Text, &m.Edited, &m.ReplyCount, &m.Via); err != nil {
+	var named people.Named
+	if err := row.Scan(&m.ID, &channel, &thread, &author, &m.Text, &m.Edited, &m.ReplyCount, &m.Via, &named); err != nil {
 		return m, err
 	}
+	v.people.Learn(named)
 	if i := slices.IndexFunc(v.channels, func(c Channel) bool { return c.ID == channel }); i >= 0 {
 		m.in = v.channels[i]
 	}

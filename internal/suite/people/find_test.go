@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/uuid"
 
-	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/db/dbtest"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/suite/people"
@@ -26,6 +25,10 @@ func TestFind(t *testing.T) {
 		return id
 	}
 	zoe, sam, gone := add("Zoë Adler", "zoe@acme.example"), add("Sam Lee", "sam@acme.example"), add("Gil Gone", "gil@acme.example")
+	folded := map[string]uuid.UUID{}
+	for typed, name := range map[string]string{"soren strauss": "Søren Strauß", "ЁЛКА": "Ёлка", "ΟΔΥΣΣΕΥΣ": "Οδυσσεύς", "ﾔﾏﾀﾞ": "ヤマダ", "김민수": "김민수"} {
+		folded[typed] = add(name, "")
+	}
 	add("Sam Lee", "lee@acme.example")
 	add("zoe@acme.example", "mimic@acme.example")
 	f.Exec(`UPDATE members SET removed_at = now(), role_id = NULL WHERE id = ?`, gone)
@@ -43,10 +46,18 @@ func TestFind(t *testing.T) {
 		{as: owner, name: " zoe  ADLER ", want: zoe},
 		{as: owner, name: "ZOE@acme.example", want: zoe},
 		{as: owner, name: "sam@acme.example", want: sam},
+		{as: owner, name: "soren strauss", want: folded["soren strauss"]},
+		{as: owner, name: "ЁЛКА", want: folded["ЁЛКА"]},
+		{as: owner, name: "ΟΔΥΣΣΕΥΣ", want: folded["ΟΔΥΣΣΕΥΣ"]},
+		{as: owner, name: "ﾔﾏﾀﾞ", want: folded["ﾔﾏﾀﾞ"]},
+		{as: owner, name: "김민수", want: folded["김민수"]},
+		{as: owner, name: "ヤマタ", code: fault.NotFound},
+		{as: owner, name: "Zo\x00e \xff", code: fault.NotFound},
 		{as: owner, name: "Me", want: owner.Member.ID},
 		{as: owner, name: "Sam Lee", code: fault.ValueInvalid, says: "lee@acme.example", hides: "Adler"},
 		{as: owner, name: "Adler", code: fault.NotFound, says: "Zoë Adler <zoe@acme.example>", hides: "Sam"},
 		{as: owner, name: "Nobody", code: fault.NotFound, says: "Sam Lee", hides: "Gil"},
+		{as: owner, name: "Nobody", code: fault.NotFound, says: "or 1 more"},
 		{as: owner, name: "", code: fault.NotFound},
 		{as: owner, name: "Gil Gone", code: fault.ValueInvalid, says: "no longer"},
 		{as: owner, name: stranger.Member.ID.String(), code: fault.NotFound, hides: "globex"},
@@ -54,14 +65,7 @@ func TestFind(t *testing.T) {
 		{as: blind, name: zoe.String(), want: zoe},
 		{as: blind, name: "zoe@acme.example", code: fault.NotFound, says: blind.Member.Name, hides: "Adler"},
 	} {
-		var got people.Person
-		err := f.DB.Tenant(t.Context(), owner.Workspace.ID, func(tx *db.Tx) error {
-			d, err := people.Load(tx, tc.as)
-			if err == nil {
-				got, err = d.Find("assigneeId", tc.name)
-			}
-			return err
-		})
+		got, err := people.For(tc.as, f.DB.TenantSender(t.Context(), owner.Workspace.ID)).Find("assigneeId", tc.name)
 		tenanttest.Expect(t, tc.name, err, tc.code)
 		if got.ID != tc.want {
 			t.Errorf("%q is %v, want %v", tc.name, got.ID, tc.want)

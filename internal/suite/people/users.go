@@ -76,19 +76,16 @@ func (s *Service) Search(ctx context.Context, p access.Principal, text string, l
 	}
 	d, err := s.directory(ctx, p)
 	if err == nil {
-		found.Users, found.NextCursor, err = Page(d.Matching(text), text, limit, token)
+		found.Users, found.NextCursor, err = d.page(selection{text: text}, text, limit, token)
 	}
 	return found, err
 }
 
-func (s *Service) directory(ctx context.Context, p access.Principal) (d *Directory, err error) {
+func (s *Service) directory(ctx context.Context, p access.Principal) (*Directory, error) {
 	if !p.Opens(access.UsersRead) {
 		return nil, access.Denied(access.Read, "users")
 	}
-	if err := s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) { d = Queue(batch, p) }); err != nil {
-		return nil, fmt.Errorf("read the directory: %w", err)
-	}
-	return d, nil
+	return For(p, s.db.TenantSender(ctx, p.Workspace.ID)), nil
 }
 
 func (s *Service) user(ctx context.Context, p access.Principal, name string) (User, error) {

@@ -33,16 +33,21 @@ type entry struct {
 	At               time.Time
 	Via, Comment     string
 	Before, After    *state
+	Named            people.Named
 }
 
-const selectEntries = `
+var selectEntries = `
 SELECT e.id, e.task_id, e.member_id, e.at,
-       coalesce((SELECT c.name FROM credentials c WHERE c.workspace_id = $1 AND c.id = e.credential_id), ''), coalesce(e.comment, ''), e.before, e.after
+       coalesce((SELECT c.name FROM credentials c WHERE c.workspace_id = $1 AND c.id = e.credential_id), ''), coalesce(e.comment, ''), e.before, e.after,
+       ` + people.Column(`ARRAY[e.member_id, (e.before->>'assignee')::uuid, (e.after->>'assignee')::uuid]`) + `
 FROM task_entries e WHERE e.workspace_id = $1`
 
-func queueEntries(batch *pgx.Batch, into *[]entry, query string, args ...any) {
+func (rd reader) queueEntries(batch *pgx.Batch, into *[]entry, query string, args ...any) {
 	batch.Queue(query, args...).Query(func(rows pgx.Rows) (err error) {
 		*into, err = pgx.CollectRows(rows, pgx.RowToStructByPos[entry])
+		for _, e := range *into {
+			rd.people.Learn(e.Named)
+		}
 		return err
 	})
 }
@@ -74,7 +79,7 @@ func (w *writer) queueChange(batch *pgx.Batch, before state, isNew bool) {
 
 // AddComment adds a comment in Markdown, to an open task or a completed one.
 func (s *Service) AddComment(ctx context.Context, p access.Principal, id uuid.UUID, content, idempotencyKey string) (added Comment, err error) {
-	err = s.edit(ctx, p, id, func(w *writer) error {
+	err = s.edit(ctx, p, id, nil, func(w *writer) error {
 		content, err := label.Text(FieldComment, content, MaxComment)
 		if err != nil {
 			return err
@@ -88,7 +93,7 @@ func (s *Service) AddComment(ctx context.Context, p access.Principal, id uuid.UU
 			err := w.commit("task.comment", func(batch *pgx.Batch) {
 				w.queueEntry(batch, comment, &content, nil, nil)
 				w.queueCommentCount(batch, +1)
-				queueEntries(batch, &stored, selectEntries+thisEntry, p.Workspace.ID, id, comment)
+				w.queueEntries(batch, &stored, selectEntries+thisEntry, p.Workspace.ID, id, comment)
 			})
 			if err != nil {
 				return Comment{}, err
@@ -110,7 +115,7 @@ func (w *writer) queueCommentCount(batch *pgx.Batch, by int) {
 func (w *writer) entry(id uuid.UUID, wanted func(entry) bool) (entry, error) {
 	var found []entry
 	if err := w.tx.Batch(func(batch *pgx.Batch) {
-		queueEntries(batch, &found, selectEntries+thisEntry, w.p.Workspace.ID, w.row.ID, id)
+		w.queueEntries(batch, &found, selectEntries+thisEntry, w.p.Workspace.ID, w.row.ID, id)
 	}); err != nil {
 		return entry{}, err
 	}
@@ -122,7 +127,7 @@ func (w *writer) entry(id uuid.UUID, wanted func(entry) bool) (entry, error) {
 
 // DeleteComment erases a comment. See MayDelete.
 func (s *Service) DeleteComment(ctx context.Context, p access.Principal, id, comment uuid.UUID) error {
-	return s.edit(ctx, p, id, func(w *writer) error {
+	return s.edit(ctx, p, id, nil, func(w *writer) error {
 		e, err := w.entry(comment, func(e entry) bool { return e.Comment != "" })
 		if err != nil {
 			return err

@@ -9,7 +9,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
-	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
 
@@ -19,7 +18,6 @@ const stepsShown = 50
 type Choices struct {
 	// Projects leaves out the archived ones.
 	Projects []Project
-	People   []people.Person
 }
 
 // History is a task with one page of its story, newest first.
@@ -43,17 +41,14 @@ type Step struct {
 	Undoable bool
 }
 
-// Choices returns the projects and people that p may give a task.
+// Choices returns the projects that p may give a task.
 func (s *Service) Choices(ctx context.Context, p access.Principal) (choices Choices, err error) {
 	if !mayRead(p) {
 		return choices, denied(access.Read)
 	}
-	var directory *people.Directory
 	err = s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
-		directory = people.Queue(batch, p)
 		queueProjects(batch, &choices.Projects, notArchived, p.Workspace.ID)
 	})
-	choices.People = directory.Current()
 	return choices, err
 }
 
@@ -69,16 +64,16 @@ func (s *Service) History(ctx context.Context, p access.Principal, id, olderThan
 		projects []Project
 	)
 	err := s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
-		rd = queueReader(batch, p)
-		queueRow(batch, p.Workspace.ID, id, "", &r)
+		rd = queueReader(batch, p, s.db.TenantSender(ctx, p.Workspace.ID), nil)
+		rd.queueRow(batch, id, "", &r)
 		queueProjects(batch, &projects, `true`, p.Workspace.ID)
-		queueEntries(batch, &entries, selectEntries+` AND e.task_id = $2 AND e.id < $3 ORDER BY e.id DESC LIMIT $4`,
+		rd.queueEntries(batch, &entries, selectEntries+` AND e.task_id = $2 AND e.id < $3 ORDER BY e.id DESC LIMIT $4`,
 			p.Workspace.ID, id, cmp.Or(olderThan, uuid.Max), stepsShown+1)
 	})
 	if err != nil {
 		return History{}, err
 	}
-	h, names := History{Task: rd.task(r), Choices: Choices{People: rd.people.Current()}}, map[uuid.UUID]string{}
+	h, names := History{Task: rd.task(r)}, map[uuid.UUID]string{}
 	for _, project := range projects {
 		if names[project.ID] = project.Name; !project.Archived {
 			h.Projects = append(h.Projects, project)
@@ -106,7 +101,7 @@ func (e entry) stands(now state) bool {
 
 // Undo puts back the fields that one change set, as a new change, and leaves the others as they are now.
 func (s *Service) Undo(ctx context.Context, p access.Principal, id, change uuid.UUID) error {
-	return s.edit(ctx, p, id, func(w *writer) error {
+	return s.edit(ctx, p, id, nil, func(w *writer) error {
 		e, err := w.entry(change, func(e entry) bool { return e.Before != nil })
 		if err != nil {
 			return err

@@ -78,10 +78,10 @@ func (s *Service) List(ctx context.Context, p access.Principal, q Query) (List, 
 	err := s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
 		page := l.conditions + ` ORDER BY ` + l.order + `t.place, t.id LIMIT ` + l.bind(q.Limit+1)
 		batch.Queue(selectRows+page, l.args...).Query(func(found pgx.Rows) (err error) {
-			rows, err = pgx.CollectRows(found, scanRow)
+			rows, err = pgx.CollectRows(found, l.scanRow)
 			return err
 		})
-		queueEntries(batch, &comments, `SELECT latest.* FROM (SELECT t.id, t.comments FROM tasks t WHERE t.workspace_id = $1`+page+`) listed, LATERAL (`+
+		l.queueEntries(batch, &comments, `SELECT latest.* FROM (SELECT t.id, t.comments FROM tasks t WHERE t.workspace_id = $1`+page+`) listed, LATERAL (`+
 			selectEntries+` AND e.task_id = listed.id AND e.comment IS NOT NULL ORDER BY e.id DESC LIMIT `+fmt.Sprint(listedComments)+
 			`) latest WHERE listed.comments > 0 ORDER BY latest.id DESC`, l.args...)
 	})
@@ -151,7 +151,7 @@ func (s *Service) narrow(ctx context.Context, p access.Principal, l *listing) er
 		return err
 	}
 	err = s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
-		l.reader = queueReader(batch, p)
+		l.reader = queueReader(batch, p, s.db.TenantSender(ctx, p.Workspace.ID), &l.Assignee)
 		l.projects.queue(batch, p, l.Project)
 	})
 	if err != nil {
@@ -208,10 +208,12 @@ func (l *listing) byAssignee() error {
 	if l.Assignee == "" {
 		return nil
 	}
-	person, err := l.people.FindEver(FieldAssignee, l.Assignee)
-	if strings.EqualFold(l.Assignee, None) {
-		err = nil
+	// Someone who is called None comes first.
+	if found, err := l.people.Called(l.Assignee); err != nil || len(found) != 1 && strings.EqualFold(l.Assignee, None) {
+		l.equal("t.assignee_id", uuid.Nil)
+		return err
 	}
+	person, err := l.people.FindEver(FieldAssignee, l.Assignee)
 	l.equal("t.assignee_id", person.ID)
 	return err
 }
@@ -265,9 +267,9 @@ func (s *Service) Get(ctx context.Context, p access.Principal, id uuid.UUID, lim
 		comments []entry
 	)
 	err = s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
-		rd = queueReader(batch, p)
-		queueRow(batch, p.Workspace.ID, id, "", &r)
-		queueEntries(batch, &comments, selectEntries+` AND e.task_id = $2 AND e.id < $3 AND e.comment IS NOT NULL ORDER BY e.id DESC LIMIT $4`,
+		rd = queueReader(batch, p, s.db.TenantSender(ctx, p.Workspace.ID), nil)
+		rd.queueRow(batch, id, "", &r)
+		rd.queueEntries(batch, &comments, selectEntries+` AND e.task_id = $2 AND e.id < $3 AND e.comment IS NOT NULL ORDER BY e.id DESC LIMIT $4`,
 			p.Workspace.ID, id, cmp.Or(olderThan, uuid.Max), limit+1)
 	})
 	if err != nil {

@@ -54,18 +54,20 @@ type row struct {
 }
 
 // The project's name is a subquery, so that no join can draw a plan away from a list's index.
-const selectRows = `
+var selectRows = `
 SELECT t.id, t.creator_id, t.title, t.description, t.priority, t.due_at, t.due_timed, t.project_id, t.assignee_id,
        coalesce((SELECT p.name FROM task_projects p WHERE p.workspace_id = $1 AND p.id = t.project_id), ''),
-       t.created_at, t.completed_at, t.comments, t.version, t.place
+       t.created_at, t.completed_at, t.comments, t.version, t.place, ` + people.Column(`ARRAY[t.creator_id, t.assignee_id]`) + `
 FROM tasks t WHERE t.workspace_id = $1`
 
-func scanRow(from pgx.CollectableRow) (r row, err error) {
+func (rd reader) scanRow(from pgx.CollectableRow) (r row, err error) {
 	var priority int
 	var due, completed pgtype.Timestamptz
+	var named people.Named
 	s := &r.State
 	err = from.Scan(&r.ID, &r.Creator, &s.Title, &s.Description, &priority, &due, &s.Due.Timed, &s.Project, &s.Assignee,
-		&r.ProjectName, &r.CreatedAt, &completed, &r.Comments, &r.Version, &r.Place)
+		&r.ProjectName, &r.CreatedAt, &completed, &r.Comments, &r.Version, &r.Place, &named)
+	rd.people.Learn(named)
 	s.Priority, s.Due.At, s.Status, r.CompletedAt = Priorities()[priority], due.Time, Open, completed.Time
 	if completed.Valid {
 		s.Status = Completed
@@ -74,9 +76,9 @@ func scanRow(from pgx.CollectableRow) (r row, err error) {
 }
 
 // queueRow reads one task, or fails the batch with errNoTask. A suffix may lock it.
-func queueRow(batch *pgx.Batch, workspace, id uuid.UUID, suffix string, into *row) {
-	batch.Queue(selectRows+` AND t.id = $2 `+suffix, workspace, id).Query(func(rows pgx.Rows) (err error) {
-		if *into, err = pgx.CollectOneRow(rows, scanRow); db.IsNoRows(err) {
+func (rd reader) queueRow(batch *pgx.Batch, id uuid.UUID, suffix string, into *row) {
+	batch.Queue(selectRows+` AND t.id = $2 `+suffix, rd.p.Workspace.ID, id).Query(func(rows pgx.Rows) (err error) {
+		if *into, err = pgx.CollectOneRow(rows, rd.scanRow); db.IsNoRows(err) {
 			return errNoTask
 		}
 		return err
@@ -109,8 +111,13 @@ type reader struct {
 	profiles map[uuid.UUID]profile.Profile
 }
 
-func queueReader(batch *pgx.Batch, p access.Principal) reader {
-	return reader{p: p, people: people.Queue(batch, p), profiles: profile.Queue(batch, p.Member.ID)}
+// queueReader also looks up the assignee that the work is given, if any.
+func queueReader(batch *pgx.Batch, p access.Principal, send db.Sender, assignee *string) reader {
+	rd := reader{p: p, people: people.For(p, send), profiles: profile.Queue(batch, p.Member.ID)}
+	if assignee != nil {
+		rd.people.Queue(batch, *assignee)
+	}
+	return rd
 }
 
 func (rd reader) zone() *time.Location { return rd.profiles[rd.p.Member.ID].Zone }

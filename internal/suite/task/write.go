@@ -42,7 +42,7 @@ func (s *Service) Create(ctx context.Context, p access.Principal, patch Patch, i
 	patch.Title, patch.Status = cmp.Or(patch.Title, new("")), Open
 	err = s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
 		w := &writer{tx: tx}
-		if err := tx.Batch(func(batch *pgx.Batch) { w.reader = queueReader(batch, p) }); err != nil {
+		if err := tx.Batch(func(batch *pgx.Batch) { w.reader = queueReader(batch, p, tx.Batch, patch.Assignee) }); err != nil {
 			return err
 		}
 		first, _, err := idempotency.Once(tx, p, idempotencyKey, patch, func() (row, error) {
@@ -53,6 +53,9 @@ func (s *Service) Create(ctx context.Context, p access.Principal, patch Patch, i
 			}
 			return w.row, err
 		})
+		if err == nil {
+			err = w.people.Recall(first.State.Assignee) // a repeat may come after they were renamed
+		}
 		if made = w.task(first); !mayRead(p) {
 			made.Project.Name = ""
 		}
@@ -64,7 +67,7 @@ func (s *Service) Create(ctx context.Context, p access.Principal, patch Patch, i
 // Update changes a task. One that changes nothing leaves no trace, so completing a task
 // twice announces it once. A caller who may not read tasks learns only the status that it set.
 func (s *Service) Update(ctx context.Context, p access.Principal, id uuid.UUID, patch Patch) (changed Task, err error) {
-	err = s.edit(ctx, p, id, func(w *writer) error {
+	err = s.edit(ctx, p, id, patch.Assignee, func(w *writer) error {
 		if patch.Version != 0 && patch.Version != w.row.Version {
 			return fault.New(fault.StaleVersion, "This task changed while you were editing it. Look at its history, then save again to keep your version.")
 		}
@@ -82,7 +85,7 @@ func (s *Service) Update(ctx context.Context, p access.Principal, id uuid.UUID, 
 
 // Delete erases a task and its story. See MayDelete.
 func (s *Service) Delete(ctx context.Context, p access.Principal, id uuid.UUID) error {
-	return s.edit(ctx, p, id, func(w *writer) error {
+	return s.edit(ctx, p, id, nil, func(w *writer) error {
 		if !MayDelete(p, w.row.Creator) {
 			return denied(access.Delete)
 		}
@@ -101,15 +104,15 @@ type writer struct {
 	row row
 }
 
-func (s *Service) edit(ctx context.Context, p access.Principal, id uuid.UUID, change func(*writer) error) error {
+func (s *Service) edit(ctx context.Context, p access.Principal, id uuid.UUID, assignee *string, change func(*writer) error) error {
 	if !MayWrite(p) {
 		return denied(access.Update)
 	}
 	return s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
 		w := &writer{tx: tx}
 		err := tx.Batch(func(batch *pgx.Batch) {
-			w.reader = queueReader(batch, p)
-			queueRow(batch, p.Workspace.ID, id, "FOR UPDATE", &w.row)
+			w.reader = queueReader(batch, p, tx.Batch, assignee)
+			w.queueRow(batch, id, "FOR UPDATE", &w.row)
 		})
 		if err != nil {
 			return err

@@ -6,7 +6,6 @@ package team
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -94,11 +93,7 @@ func (s *Service) List(ctx context.Context, p access.Principal, q Query) (list L
 }
 
 func (s *Service) visibleMember(ctx context.Context, p access.Principal, name string) (uuid.UUID, error) {
-	var directory *people.Directory
-	if err := s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) { directory = people.Queue(batch, p) }); err != nil {
-		return uuid.Nil, err
-	}
-	person, err := directory.Find(FieldUser, name)
+	person, err := people.For(p, s.db.TenantSender(ctx, p.Workspace.ID)).Find(FieldUser, name)
 	if err == nil && person.ID != p.Member.ID {
 		err = p.RequirePermission(access.ReadPeople)
 	}
@@ -110,8 +105,6 @@ type Roster struct {
 	Team       Team            `json:"team"`
 	Members    []people.Person `json:"members"`
 	NextCursor string          `json:"next_cursor,omitzero"`
-	// Others are the members who are not in the team.
-	Others []people.Person `json:"-"`
 }
 
 // Members returns a team, by its id or name, with who is in it.
@@ -126,25 +119,10 @@ func (s *Service) Members(ctx context.Context, p access.Principal, team string, 
 		if roster.Team, err = find(tx, p, team); err != nil {
 			return err
 		}
-		var directory *people.Directory
-		var ids []uuid.UUID
-		err := tx.Batch(func(batch *pgx.Batch) {
-			directory = people.Queue(batch, p)
-			batch.Queue(`SELECT ARRAY(SELECT member_id FROM team_members WHERE workspace_id = $1 AND team_id = $2)`, p.Workspace.ID, roster.Team.ID).
-				QueryRow(func(row pgx.Row) error { return row.Scan(&ids) })
-		})
-		for _, person := range directory.Current() {
-			if slices.Contains(ids, person.ID) {
-				roster.Members = append(roster.Members, person)
-			} else {
-				roster.Others = append(roster.Others, person)
-			}
-		}
+		group := people.Group{SQL: `SELECT member_id FROM team_members WHERE team_id = $1`, Of: roster.Team.ID}
+		roster.Members, roster.NextCursor, err = people.For(p, tx.Batch).Page(group, limit, token)
 		return err
 	})
-	if err == nil {
-		roster.Members, roster.NextCursor, err = people.Page(roster.Members, roster.Team.ID.String(), limit, token)
-	}
 	return roster, err
 }
 

@@ -33,11 +33,7 @@ type Draft struct {
 func (s *Service) Create(ctx context.Context, p access.Principal, draft Draft, idempotencyKey string) (made Team, err error) {
 	err = s.amend(ctx, p, func(tx *db.Tx) error {
 		made, _, err = idempotency.Once(tx, p, idempotencyKey, draft, func() (Team, error) {
-			directory, err := people.Load(tx, p)
-			if err != nil {
-				return Team{}, err
-			}
-			members, err := directory.FindAll(FieldMembers, draft.Members)
+			members, err := people.For(p, tx.Batch).FindAll(FieldMembers, draft.Members)
 			if err != nil {
 				return Team{}, err
 			}
@@ -92,11 +88,7 @@ func (s *Service) SetMember(ctx context.Context, p access.Principal, team, perso
 		if err != nil {
 			return err
 		}
-		directory, err := people.Load(tx, p)
-		if err != nil {
-			return err
-		}
-		user, err := directory.Find(FieldUser, person)
+		user, err := people.For(p, tx.Batch).Find(FieldUser, person)
 		if err != nil {
 			return err
 		}

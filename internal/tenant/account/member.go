@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/google/uuid"
-	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -14,38 +13,6 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
 )
-
-// Person is a member, past or present, as tools show them.
-type Person struct {
-	ID    uuid.UUID
-	Name  string
-	Email string
-	// Role is the role's name, and empty once the member is removed.
-	Role             string
-	Service, Removed bool
-}
-
-// People returns every member, past and present, by name. It needs people:read,
-// and is the one thing here that a credential may ask.
-func (s *Service) People(ctx context.Context, p access.Principal) (people []Person, err error) {
-	if err := p.RequirePermission(access.ReadPeople); err != nil {
-		return nil, err
-	}
-	// One round trip, because a search that names no kind asks too.
-	err = s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
-		batch.Queue(`
-			SELECT m.id, m.name, m.email, coalesce(r.name, ''), m.user_id IS NULL, m.removed_at IS NOT NULL
-			FROM members m LEFT JOIN roles r ON r.id = m.role_id ORDER BY lower(m.name), m.id`,
-		).Query(func(rows pgx.Rows) (err error) {
-			people, err = pgx.CollectRows(rows, pgx.RowToStructByPos[Person])
-			return err
-		})
-	})
-	if err != nil {
-		return nil, fmt.Errorf("read people: %w", err)
-	}
-	return people, nil
-}
 
 // Members returns the current members, by name. Someone who may neither read
 // people nor manage members sees only themselves.

@@ -3,6 +3,7 @@ package account_test
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -138,8 +139,8 @@ func TestAnotherWorkspacesIDsDoNotExist(t *testing.T) {
 			t.Errorf("%s: %s", name, diff)
 		}
 	}
-	if people, err := s.People(ctx, globex); err != nil || len(people) != 1 {
-		t.Errorf("People = %v, %v, want the owner alone", people, err)
+	if people, err := s.PeopleMatching(ctx, globex, account.PeopleQuery{Limit: 9}); err != nil || len(people) != 1 {
+		t.Errorf("PeopleMatching = %v, %v, want the owner alone", people, err)
 	}
 }
 
@@ -180,8 +181,11 @@ func TestRemovalEndsWhatItsPreviewShows(t *testing.T) {
 		expect(t, "a key of "+key.Member.Name, errOf(f.Credentials.Authenticate(ctx, key.Token)), "")
 	}
 
-	people, err := f.Accounts.People(ctx, f.Key(owner, access.WorkspaceRead))
+	people, err := f.Accounts.People(ctx, f.Key(owner, access.WorkspaceRead), []uuid.UUID{admin.Member.ID, owner.Member.ID, service.ID})
 	expect(t, "people", err, "")
+	slices.SortFunc(people, func(a, b account.Person) int {
+		return strings.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
+	})
 	if diff := cmp.Diff([]account.Person{
 		{ID: admin.Member.ID, Name: "ada", Email: ada.Email, Removed: true},
 		{ID: owner.Member.ID, Name: "owner", Email: "owner@acme.example", Role: access.OwnerRole},
@@ -203,8 +207,8 @@ func TestPeopleAreHiddenWithoutThePermission(t *testing.T) {
 	role := f.Role(owner, access.Rights{Everywhere: []access.Action{access.Read}})
 	guest := f.Member(owner, role)
 
-	expect(t, "a guest", errOf(f.Accounts.People(ctx, guest)), fault.AccessDenied)
-	expect(t, "a narrowed key", errOf(f.Accounts.People(ctx, f.NarrowedKey(owner, role, access.WorkspaceRead))), fault.AccessDenied)
+	expect(t, "a guest", errOf(f.Accounts.People(ctx, guest, nil)), fault.AccessDenied)
+	expect(t, "a narrowed key", errOf(f.Accounts.PeopleMatching(ctx, f.NarrowedKey(owner, role, access.WorkspaceRead), account.PeopleQuery{})), fault.AccessDenied)
 	if members, err := f.Accounts.Members(ctx, guest); err != nil || len(members) != 1 || members[0].ID != guest.Member.ID {
 		t.Errorf("Members = %v, %v, want the guest alone", members, err)
 	}

@@ -40,7 +40,7 @@ func Current(q *gorm.DB) *gorm.DB { return q.Where("removed_at IS NULL") }
 
 // Matching narrows Members to those whose name or address holds every word of text, whatever its case and accents.
 func Matching(text string) func(*gorm.DB) *gorm.DB {
-	return Where("folded_text LIKE ALL ((SELECT word_patterns(?))::text[])", text)
+	return Where(HoldsWords("folded_text", "?"), text)
 }
 
 // Part narrows any list to at most limit rows, after the first skipped.
@@ -111,10 +111,4 @@ func (g *Glance) queueMembers(batch *pgx.Batch, ids []uuid.UUID, each func(Membe
 		}
 		return err
 	})
-}
-
-// WithIDs is a FROM item: the members m whose ids are in an array. The limit
-// keeps each a look-up, whatever the planner believes of the table.
-func WithIDs(array string) string {
-	return `(SELECT DISTINCT unnest((` + array + `)::uuid[])) wanted (member), LATERAL (SELECT * FROM members WHERE id = wanted.member LIMIT 1) m`
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/cursor"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/ref"
 	"github.com/postern-mcp/postern/internal/workspace/search"
@@ -50,7 +51,7 @@ type searchPlace struct {
 // sources are in the order of their hits. One is not asked while those before it fill the page.
 func (s *Service) sources(q Search) []source {
 	sources := []source{func(ctx context.Context, p access.Principal, page record.Search) ([]record.Hit, error) {
-		few, err := s.searchFew(ctx, p, q)
+		few, err := s.searchFew(ctx, p, q, page.Offset+page.Limit)
 		return few[min(page.Offset, len(few)):], err
 	}}
 	ranked := []ref.Kind{ref.Record, ref.Document}
@@ -69,7 +70,7 @@ func (s *Service) sources(q Search) []source {
 	return sources
 }
 
-// Search finds members, schemas and guides, which are few, then records with their documents, and then memory.
+// Search finds members, schemas and guides, then records with their documents, and then memory.
 func (s *Service) Search(ctx context.Context, p access.Principal, q Search) (Hits, error) {
 	if q.Limit < 1 || q.Limit > MaxHits {
 		return Hits{}, tooMany("hits as the limit", MaxHits)
@@ -108,9 +109,10 @@ func (q Search) matches(text string) bool {
 	return q.Text == everything || search.Matches(q.Text, text)
 }
 
-func (s *Service) searchFew(ctx context.Context, p access.Principal, q Search) (hits []record.Hit, err error) {
+// searchFew is complete and in order only as far as its first wanted hits.
+func (s *Service) searchFew(ctx context.Context, p access.Principal, q Search, wanted int) (hits []record.Hit, err error) {
 	if slices.Contains(q.Kinds, ref.User) || len(q.Kinds)+len(q.Objects) == 0 && p.May(access.ReadPeople) {
-		if hits, err = s.searchMembers(ctx, p, q); err != nil {
+		if hits, err = s.searchMembers(ctx, p, q, wanted); err != nil {
 			return nil, err
 		}
 	}
@@ -133,19 +135,32 @@ func (s *Service) searchFew(ctx context.Context, p access.Principal, q Search) (
 
 // searchMembers takes a part of an address only when asked for users: a search
 // for the team's own company would otherwise start with the whole team.
-func (s *Service) searchMembers(ctx context.Context, p access.Principal, q Search) ([]record.Hit, error) {
-	people, err := s.accounts.People(ctx, p)
-	if err != nil {
-		return nil, err
+func (s *Service) searchMembers(ctx context.Context, p access.Principal, q Search, wanted int) (hits []record.Hit, err error) {
+	asked := account.PeopleQuery{Words: search.Prefixes(q.Text), OrAddress: len(q.Kinds) > 0 || strings.Index(q.Text, "@") > 0, Limit: 2*wanted + 1}
+	if len(asked.Words) == 0 && q.Text != everything {
+		return nil, p.RequirePermission(access.ReadPeople)
 	}
-	var hits []record.Hit
-	for _, person := range people {
-		text := person.Name
-		if len(q.Kinds) > 0 || strings.Index(q.Text, "@") > 0 {
-			text += " " + person.Email
+	// Postgres finds each prefix anywhere in a word, so it may take several turns to find enough at the start of one.
+	for ; len(hits) < wanted; asked.Limit *= 8 {
+		people, err := s.accounts.PeopleMatching(ctx, p, asked)
+		if err != nil {
+			return nil, err
 		}
-		if !person.Removed && q.matches(text) {
-			hits = append(hits, record.Hit{ID: ref.ToUser(person.ID), Title: person.Name, Snippet: person.Email})
+		more := len(people) == asked.Limit
+		if more {
+			people, asked.From = people[:len(people)-1], people[len(people)-1].ID
+		}
+		for _, person := range people {
+			text := person.Name
+			if asked.OrAddress {
+				text += " " + person.Email
+			}
+			if q.matches(text) {
+				hits = append(hits, record.Hit{ID: ref.ToUser(person.ID), Title: person.Name, Snippet: person.Email})
+			}
+		}
+		if !more {
+			break
 		}
 	}
 	return hits, nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/account"
@@ -40,7 +41,7 @@ func (rd *reading) user(ctx context.Context, asked ref.Ref) (jsontext.Value, err
 
 func (rd *reading) member(ctx context.Context, asked ref.Ref) (person account.Person, ok bool, err error) {
 	if rd.members == nil {
-		if rd.members, err = rd.accounts.People(ctx, rd.p); err != nil {
+		if rd.members, err = rd.accounts.People(ctx, rd.p, append([]uuid.UUID{rd.p.Member.ID}, rd.ids...)); err != nil {
 			return person, false, err
 		}
 	}

@@ -33,6 +33,11 @@ func (st *statement) operandKey(f field, operand jsontext.Value) (string, error)
 }
 
 func (st *statement) operandKeys(f field, operands []jsontext.Value) (keys []string, err error) {
+	if f.Type == User {
+		if err := st.people.load(textsOf(operands)); err != nil {
+			return nil, err
+		}
+	}
 	keys = make([]string, len(operands))
 	for i, operand := range operands {
 		if keys[i], err = st.operandKey(f, operand); err != nil {

@@ -46,6 +46,9 @@ func referenceIn(name string) (uuid.UUID, bool) {
 
 // resolveLinks turns the names in the drafts' links into ids.
 func (w *writer) resolveLinks(drafts []*draft) error {
+	if err := w.lookUpPeople(drafts); err != nil {
+		return err
+	}
 	found, err := w.lookUpRelated(drafts)
 	if err != nil {
 		return err
@@ -81,6 +84,19 @@ func (w *writer) resolve(a *Attribute, names jsontext.Value, found map[*Object]l
 		items[i] = quote(id.String())
 	}
 	return a.join(items), nil
+}
+
+// lookUpPeople finds every member that the drafts name, in one round trip.
+func (w *writer) lookUpPeople(drafts []*draft) error {
+	var names []string
+	for _, d := range drafts {
+		for _, a := range d.object.Attributes {
+			if a.Type == User {
+				names = append(names, textsOf(itemsOf(d.patch[a.Name]))...)
+			}
+		}
+	}
+	return w.people.load(names)
 }
 
 // lookUpRelated finds every record that the drafts' relations may mean, in one round trip.

@@ -111,6 +111,9 @@ func clip(word string) string {
 	return strings.ToValidUTF8(word[:maxWordBytes], "")
 }
 
+// Prefixes returns what each starts a word of any text that a search for query would find.
+func Prefixes(query string) []string { return queryWords(query) }
+
 // Matches reports whether a search for query would find text. It is for lists too short to index.
 func Matches(query, text string) bool {
 	have, want := indexWords(text), queryWords(query)
