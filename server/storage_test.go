@@ -82,13 +82,19 @@ func TestAFullWorkspaceOnlyStopsGrowing(t *testing.T) {
 		chromium.Open("/w/acme/storage")
 		chromium.Screenshot("storage")
 	}
+
+	// Neither a look nor a new quota measures.
+	texts(t, s.DB, `UPDATE storage SET measured_at = '2999-01-01', parts = parts || '{"name":"Walruses","live":0,"trashed":0}' RETURNING ''`) // nor can the job
 	check(t, s.Storage.SetQuota(ctx, operator, new(storage.Size)))
 	s.Call(key, create).OK()
 	check(t, s.Storage.SetQuota(ctx, operator, nil))
 	s.Call(key, create).Refusal()
+	page := browser.Get("/w/acme/storage").Expect(http.StatusOK, "Walruses")
+	texts(t, s.DB, `UPDATE storage SET measured_at = now(), took = '1 s' RETURNING ''`) // so the job is not due
 
 	// Deleting makes room, though the trash counts where it exceeds the quota.
 	s.Call(key, `delete {"ref":"record:%s"}`, first("records")).OK()
+	page.Submit("Measure now", nil).Expect(http.StatusOK)
 	if usage, err := s.Storage.Usage(ctx, operator); err != nil || usage.Full || usage.Used < 20_000 {
 		t.Errorf("after deleting, the usage is %+v, %v", usage, err)
 	}

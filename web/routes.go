@@ -77,4 +77,5 @@ func (h *Handler) workspaceRoutes(g *echo.Group) {
 	h.policyRoutes(g)
 	h.activityRoutes(g)
 	g.GET("/storage", h.storagePage)
+	g.POST("/storage", h.measureStorage)
 }

@@ -15,3 +15,10 @@ func (h *Handler) storagePage(c echo.Context) error {
 	}
 	return h.render(c, http.StatusOK, views.Storage(usage))
 }
+
+func (h *Handler) measureStorage(c echo.Context) error {
+	if _, err := h.Storage.Remeasure(c.Request().Context(), principal(c)); err != nil {
+		return err
+	}
+	return redirect(c, workspacePath(c, "storage"))
+}

@@ -32,23 +32,25 @@ SELECT name, coalesce(sum(100 + size) FILTER (WHERE NOT trashed), 0)::bigint, co
 ) content (name, size, trashed) GROUP BY name ORDER BY 2 DESC, 1`
 
 // The trash is free up to the size of the quota, so deleting makes room at once and still cannot hide any amount.
-const saveMeasure = `
-UPDATE storage SET parts = $2, measured_at = $3, took = $4,
-    used = $5 + coalesce(greatest($6 - nullif(coalesce(own_quota, default_quota), 0), 0), 0)
-WHERE workspace_id = $1 AND measured_at <= $3`
+const addUp = `
+UPDATE storage SET used = (
+    SELECT coalesce(sum(live), 0) + greatest(sum(trashed) - nullif(coalesce(own_quota, default_quota), 0), 0)
+    FROM jsonb_to_recordset(parts) part (live bigint, trashed bigint)
+) WHERE workspace_id = $1`
 
-// A workspace is due if it could be full, has been used since it was measured, and has rested a hundred times as long
-// as that took. Each use leaves an audit row, whose id may be a little older than its commit.
+// A workspace is due if it is full or has been used since it was measured, and has rested a hundred times as long as that took.
+// One that cannot be full, as the whole database is smaller than its quota, is measured only to be shown, and rests ten times longer.
+// Each use leaves an audit row, whose id may be a little older than its commit.
 const findDue = `
 SELECT workspace_id FROM storage s
-WHERE measured_at + 100 * took < now() AND (is_full OR
-    coalesce(own_quota, default_quota) BETWEEN 1 AND (SELECT pg_database_size(current_database())) AND (measured_at = 'epoch' OR
-    (SELECT at FROM audit_entries a WHERE a.workspace_id = s.workspace_id ORDER BY id DESC LIMIT 1) > measured_at - interval '5 minutes'))
+WHERE measured_at + took * CASE WHEN coalesce(own_quota, default_quota) BETWEEN 1 AND (SELECT pg_database_size(current_database())) THEN 100 ELSE 1000 END < now()
+    AND (is_full OR measured_at = 'epoch' OR
+        (SELECT at FROM audit_entries a WHERE a.workspace_id = s.workspace_id ORDER BY id DESC LIMIT 1) > measured_at - interval '5 minutes')
 ORDER BY measured_at`
 
 const addRows = `INSERT INTO storage (workspace_id, default_quota) SELECT id, $1 FROM workspaces `
 
-// MeasureDue puts the default quota in force, and measures the workspaces that may have filled up or made room.
+// MeasureDue puts the default quota in force, and measures the workspaces that may have changed.
 func (s *Service) MeasureDue(ctx context.Context) error {
 	var due []uuid.UUID
 	err := s.db.UnscopedBatch(ctx, func(batch *pgx.Batch) {
@@ -77,12 +79,10 @@ func (s *Service) measure(ctx context.Context, workspace uuid.UUID) error {
 	if err != nil {
 		return fmt.Errorf("measure a workspace: %w", err)
 	}
-	var live, trashed int64
-	for _, part := range parts {
-		live, trashed = live+part.Live, trashed+part.Trashed
-	}
 	return s.db.UnscopedBatch(ctx, func(batch *pgx.Batch) {
 		batch.Queue(addRows+`WHERE id = $2 ON CONFLICT DO NOTHING`, int64(s.defaultQuota), workspace)
-		batch.Queue(saveMeasure, workspace, parts, started, time.Since(started), live, trashed)
+		batch.Queue(`UPDATE storage SET parts = $2, measured_at = $3, took = $4 WHERE workspace_id = $1 AND measured_at <= $3`,
+			workspace, parts, started, time.Since(started))
+		batch.Queue(addUp, workspace)
 	})
 }

@@ -50,17 +50,27 @@ func VisibleTo(p access.Principal) bool {
 	return p.Credential == nil && p.IsAdmin() && slices.Contains(p.Rights.Everywhere, access.Read)
 }
 
-// Usage is for admins. It measures anew unless that is slow and was done just now, so looking ends a refusal that deleting has made needless.
-func (s *Service) Usage(ctx context.Context, p access.Principal) (u Usage, err error) {
+// Usage is for admins. It measures only a workspace that has never been measured.
+func (s *Service) Usage(ctx context.Context, p access.Principal) (Usage, error) {
+	return s.usage(ctx, p, `measured_at = 'epoch'`)
+}
+
+// Remeasure is Usage as of now, which ends a refusal that deleting has made needless. A slow measuring is not repeated at once.
+func (s *Service) Remeasure(ctx context.Context, p access.Principal) (Usage, error) {
+	return s.usage(ctx, p, `took <= '1 s' OR measured_at + 5 * took <= now()`)
+}
+
+// usage measures first if the workspace's row meets a condition.
+func (s *Service) usage(ctx context.Context, p access.Principal, outdated string) (u Usage, err error) {
 	if !VisibleTo(p) {
 		return u, fault.New(fault.AccessDenied, "Only admins who can read every object see the workspace's storage.")
 	}
-	var fresh bool
+	var due bool
 	read := func(batch *pgx.Batch) {
-		batch.Queue(`SELECT coalesce(own_quota, default_quota), used, is_full, parts, measured_at, took > '1 s' AND measured_at + 5 * took > now() FROM storage`).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&u.Quota, &u.Used, &u.Full, &u.Parts, &u.MeasuredAt, &fresh) })
+		batch.Queue(`SELECT coalesce(own_quota, default_quota), used, is_full, parts, measured_at, ` + outdated + ` FROM storage`).
+			QueryRow(func(row pgx.Row) error { return row.Scan(&u.Quota, &u.Used, &u.Full, &u.Parts, &u.MeasuredAt, &due) })
 	}
-	if err := s.db.TenantBatch(ctx, p.Workspace.ID, read); fresh || err != nil && !db.IsNoRows(err) {
+	if err := s.db.TenantBatch(ctx, p.Workspace.ID, read); !due && !db.IsNoRows(err) {
 		return u, err
 	}
 	if err := s.measure(ctx, p.Workspace.ID); err != nil {
@@ -70,7 +80,8 @@ func (s *Service) Usage(ctx context.Context, p access.Principal) (u Usage, err e
 	return u, err
 }
 
-// SetQuota gives a workspace a quota of its own, or with nil the default again. It is for the operator, and holds at once.
+// SetQuota gives a workspace a quota of its own, or with nil the default again. It is for the operator,
+// and holds at once against what was last measured.
 func (s *Service) SetQuota(ctx context.Context, p access.Principal, quota *Size) error {
 	if p.Member.ID != uuid.Nil || p.Credential != nil {
 		return fault.New(fault.AccessDenied, "Only the operator sets a quota.")
@@ -79,14 +90,15 @@ func (s *Service) SetQuota(ctx context.Context, p access.Principal, quota *Size)
 		err := tx.Batch(func(batch *pgx.Batch) {
 			batch.Queue(`INSERT INTO storage (workspace_id, own_quota, default_quota) VALUES ($1, $2, $3)
 				ON CONFLICT (workspace_id) DO UPDATE SET own_quota = $2`, p.Workspace.ID, (*int64)(quota), int64(s.defaultQuota))
+			batch.Queue(addUp, p.Workspace.ID)
 		})
 		if err != nil {
 			return fmt.Errorf("set a quota: %w", err)
 		}
 		return audit.Append(tx, p, audit.Change{Action: "storage.quota"})
 	})
-	if err != nil {
-		return err
+	if err == nil {
+		_, err = s.Usage(ctx, p) // in case it has never been measured
 	}
-	return s.measure(ctx, p.Workspace.ID)
+	return err
 }
