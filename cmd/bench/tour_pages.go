@@ -28,7 +28,7 @@ var unopened = map[string]string{
 
 // Paths with nothing more to say about them.
 const (
-	sitePages = `/healthz /readyz /account /workspaces/new /reset/$reset /invite/$invitation /download/$download /feeds/$feed/calendar.ics
+	sitePages = `/healthz /readyz /account /workspaces/new /reset/$reset /invite/$invitation /download/$download
 		/mcp/server-card /.well-known/oauth-authorization-server /.well-known/oauth-protected-resource /.well-known/oauth-protected-resource/mcp`
 
 	workspacePages = `approvals approvals/$approval approvals/$approval/files/$unsent signatures signatures/$pdf/file mailboxes
@@ -65,8 +65,9 @@ func pageTour() []step {
 		{path: home + "/history/undo?credential=$key", grows: "checks every change of the key"},
 		{path: home + "/schema"},
 		{path: home + "/schema/objects/leads"},
-		{path: home + "/schema/objects/leads/attributes/stage"},
-		{path: home + "/schema/objects/leads/attributes/stage/option?option=won"},
+		{path: home + "/schema/objects/leads/attributes/stage", grows: "counts the leads with each option"},
+		{path: home + "/schema/objects/leads/attributes/stage/option?option=won", grows: "counts the leads with each option"},
+		{path: "/feeds/$feed/calendar.ics", grows: "writes each of its member's events"},
 		{path: home + "/activity/export.csv", grows: "writes the whole log"},
 	}
 	for path := range strings.FieldsSeq(sitePages) {

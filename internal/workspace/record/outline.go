@@ -8,7 +8,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 )
 
@@ -45,7 +44,7 @@ type Outline struct {
 	Removed Removed
 	// Relations are those of other objects that point to it.
 	Relations []Path
-	// Records counts those in the trash too, as do Filled and Chosen.
+	// Records is set unless an attribute is asked for. It counts those in the trash too, as do Filled and Chosen.
 	Records int
 	// Attribute is the one asked for, if any. Filled counts the records with a value of it, and Chosen those with each option.
 	Attribute *Attribute
@@ -84,28 +83,34 @@ func (s *Service) Outline(ctx context.Context, p access.Principal, at Path) (Out
 	})
 }
 
+// queueCounts makes one pass over the records.
 func (outline *Outline) queueCounts(batch *pgx.Batch) {
-	a, filled := outline.Attribute, "false"
-	if a != nil {
-		filled = a.hasValue()
+	total, places, where := &outline.Records, "NULL::integer[]", "true"
+	if a := outline.Attribute; a != nil {
+		total, where = &outline.Filled, a.hasValue()
+		if a.HasOptions() {
+			outline.Chosen = make([]int, len(a.Options))
+			if places = a.Column; !a.IsList() {
+				places = "ARRAY[" + a.Column + "]"
+			}
+			where += " GROUP BY " + a.Column
+		}
 	}
-	db.QueueAdHoc(batch, `SELECT count(*), count(*) FILTER (WHERE `+filled+`) FROM `+outline.keyTable()).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&outline.Records, &outline.Filled) })
-	if a == nil || !a.HasOptions() {
-		return
-	}
-	item := a.Column
-	if a.IsList() {
-		item = "unnest(" + item + ")"
-	}
-	outline.Chosen = make([]int, len(a.Options))
-	batch.Queue(`SELECT place, count(*) FROM (SELECT `+item+` FROM `+outline.keyTable()+`) items(place) WHERE place < $1 GROUP BY 1`, len(a.Options)).
-		Query(func(rows pgx.Rows) error {
-			var place, count int
-			_, err := pgx.ForEachRow(rows, []any{&place, &count}, func() error {
-				outline.Chosen[place] = count
-				return nil
-			})
-			return err
+	// The trash is counted apart, so that each part can be read from an index alone.
+	batch.Queue(fmt.Sprintf(`SELECT %s, count(*) FROM %s WHERE NOT trashed AND %s UNION ALL SELECT %[1]s, count(*) FROM %[2]s WHERE trashed AND %[3]s`,
+		places, outline.keyTable(), where),
+	).Query(func(rows pgx.Rows) error {
+		var chosen []int
+		var count int
+		_, err := pgx.ForEachRow(rows, []any{&chosen, &count}, func() error {
+			*total += count
+			for _, place := range chosen {
+				if place < len(outline.Chosen) { // or the schema has moved on, and this is read again
+					outline.Chosen[place] += count
+				}
+			}
+			return nil
 		})
+		return err
+	})
 }
