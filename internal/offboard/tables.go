@@ -8,7 +8,7 @@ var Exported = map[string][]string{
 	"folders": nil, "documents": nil, "files": {"content"}, "drive_changes": nil,
 	"memory_entries": nil, "memory_proposals": nil,
 	"task_projects": nil, "tasks": {"place"}, "task_entries": nil, "teams": nil, "team_members": nil,
-	"events": {"import_key", "import_digest"}, "event_skips": nil, "calls": nil,
+	"events": {"import_key", "import_digest", "import_series"}, "event_skips": nil, "calls": nil,
 	"chat_channels": nil, "chat_members": nil, "chat_messages": nil,
 	"mailboxes":      nil,
 	"webhooks":       {"url", "lease", "last_attempt"}, // a URL may be its receiver's secret

@@ -1,6 +1,7 @@
 package tools_test
 
 import (
+	"fmt"
 	"io"
 	"net/http"
 	"strings"
@@ -11,6 +12,9 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/policy"
 	"github.com/postern-mcp/postern/internal/workspace/document"
+	"github.com/postern-mcp/postern/internal/workspace/record"
+	"github.com/postern-mcp/postern/internal/workspace/ref"
+	"github.com/postern-mcp/postern/internal/workspace/search"
 	"github.com/postern-mcp/postern/mcp/mcptest"
 )
 
@@ -50,6 +54,7 @@ func TestDriveScopesOpenFilesUnderTheirRecordsRights(t *testing.T) {
 	same(t, "a search", files.filenames(`"query":"walrus"`), "walrus-copy.txt letter.txt")
 	same(t, "a record's files", files.filenames(`"recordId":"`+company+`"`), "letter.txt walrus-copy.txt")
 	same(t, "the owner's search", w.filenames(`"query":"walrus","objects":["deals"]`), "walrus.txt")
+	w.searchesACrowd(deal)
 
 	var read, link string
 	for next := ""; ; {
@@ -87,4 +92,41 @@ func TestDriveScopesOpenFilesUnderTheirRecordsRights(t *testing.T) {
 
 	w.server.SetPolicy(w.owner, policy.Settings{Off: []string{string(access.WorkspaceRead)}})
 	same(t, "the link works with reading switched off", download() == text, false)
+}
+
+// searchesACrowd adds more files than are ranked together, and the best match last.
+func (w workspace) searchesACrowd(deal string) {
+	w.t.Helper()
+	_, model := w.attach(deal)
+	sample := strings.TrimPrefix(model, "file:")
+	w.exec(fmt.Sprintf(`
+		WITH made AS (SELECT gen_random_uuid() AS id, n FROM generate_series(1, %d) n),
+		blobs AS (INSERT INTO blobs (workspace_id, id, kept) SELECT b.workspace_id, made.id, true FROM made, blobs b WHERE b.id = '%s'),
+		copies AS (
+			INSERT INTO files (workspace_id, id, document_id, name, mime_type, size, sha256, content_status, created_at)
+			SELECT workspace_id, made.id, document_id, n, mime_type, 0, '', 'ready', now() FROM made, files f WHERE f.id = '%[2]s')
+		INSERT INTO search_entries SELECT workspace_id, made.id, container_id, n, strip(words), '' FROM made, search_entries e WHERE e.id = '%[2]s'`,
+		search.GroupSize+1, sample))
+	w.call(`drive_upload_file {"recordId":%q,"file":{"filename":"walrus","text":"A"}}`, deal).OK()
+
+	var page drive.Files
+	w.call(`drive_search_files {"query":"walrus","objects":["deals"],"limit":1}`).Into(&page)
+	same(w.t, "the best of a crowd", page.Files[0].Filename, "walrus")
+	same(w.t, "a crowd's note", strings.Contains(page.Note, "ranked that many at a time"), true)
+	var few drive.Files
+	w.call(`drive_search_files {"query":"walrus","objects":["companies"]}`).Into(&few)
+	same(w.t, "the note of a few", few.Note, "")
+
+	seen := map[ref.Ref]bool{}
+	for _, offset := range []int{0, search.GroupSize - 2} { // the second page spans both groups
+		hits, err := w.server.Records.Search(w.t.Context(), w.owner.Principal, record.Search{
+			Text: "walrus", Objects: []string{"deals"}, Kinds: []ref.Kind{ref.File}, InGroups: true, Limit: search.GroupSize - 2, Offset: offset,
+		})
+		same(w.t, "the error", err, nil)
+		for _, hit := range hits {
+			same(w.t, "a file is listed twice", seen[hit.ID], false)
+			seen[hit.ID] = true
+		}
+	}
+	same(w.t, "the files on both pages", len(seen), search.GroupSize+4)
 }

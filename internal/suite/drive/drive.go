@@ -5,6 +5,7 @@ package drive
 import (
 	"context"
 	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -18,10 +19,11 @@ import (
 	"github.com/postern-mcp/postern/internal/workspace/document"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 	"github.com/postern-mcp/postern/internal/workspace/ref"
+	"github.com/postern-mcp/postern/internal/workspace/search"
 )
 
-// textBytes is how much of a file's text one answer holds. JSON may nearly double it.
-const textBytes = 14_000
+var groupedNote = fmt.Sprintf("More than %d files match, so they are ranked that many at a time, starting with those whose names have every word. "+
+	"A better match may be on a much later page: add a word to narrow the search.", search.GroupSize)
 
 // Service is the drive module.
 type Service struct {
@@ -70,7 +72,9 @@ type Query struct {
 
 // Files is one page of files.
 type Files struct {
-	Files      []File `json:"files"`
+	Files []File `json:"files"`
+	// Note says so if the files are not the best of all that match.
+	Note       string `json:"note,omitzero"`
 	NextCursor string `json:"next_cursor,omitzero"`
 }
 
@@ -86,7 +90,7 @@ func (s *Service) Search(ctx context.Context, p access.Principal, q Query) (page
 	case hasText == (q.Record != ""):
 		return page, fault.New(fault.ValueInvalid, "Give either query or recordId.")
 	case hasText:
-		files, places, err = s.matching(ctx, p.InDrive(), q, int(offset))
+		files, places, page.Note, err = s.matching(ctx, p.InDrive(), q, int(offset))
 	default:
 		files, places, err = s.onRecord(ctx, p.InDrive(), q.Record, int(offset))
 	}
@@ -100,10 +104,15 @@ func (s *Service) Search(ctx context.Context, p access.Principal, q Query) (page
 	return page, err
 }
 
-func (s *Service) matching(ctx context.Context, p access.Principal, q Query, offset int) (files []File, places []int, err error) {
-	hits, err := s.records.Search(ctx, p, record.Search{Text: q.Text, Objects: q.Objects, Kinds: []ref.Kind{ref.File}, Limit: q.Limit + 1, Offset: offset})
+func (s *Service) matching(ctx context.Context, p access.Principal, q Query, offset int) (files []File, places []int, note string, err error) {
+	hits, err := s.records.Search(ctx, p, record.Search{
+		Text: q.Text, Objects: q.Objects, Kinds: []ref.Kind{ref.File}, InGroups: true, Limit: q.Limit + 1, Offset: offset,
+	})
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, "", err
+	}
+	if len(hits) > 0 && hits[0].Grouped {
+		note = groupedNote
 	}
 	ids := make([]uuid.UUID, len(hits))
 	for i, hit := range hits {
@@ -120,7 +129,7 @@ func (s *Service) matching(ctx context.Context, p access.Principal, q Query, off
 	if len(hits) > q.Limit {
 		places = append(places, offset+len(hits))
 	}
-	return files, places, err
+	return files, places, note, err
 }
 
 func (s *Service) onRecord(ctx context.Context, p access.Principal, name string, offset int) (files []File, places []int, err error) {
@@ -171,9 +180,11 @@ func (s *Service) Info(ctx context.Context, p access.Principal, name, token stri
 	f := item.File
 	info := Info{File: fileOf(item), SHA256: hex.EncodeToString(f.SHA256), Note: f.Status.Explain()}
 	info.URL, info.ExpiresAt = s.documents.Link(p, f)
-	if info.Text, err = s.documents.Text(ctx, item.Document, f, int(offset), textBytes); err != nil {
+	text, err := s.documents.Text(ctx, item.Document, f, int(offset), cursor.Budget)
+	if err != nil {
 		return Info{}, reworded(err)
 	}
+	info.Text = cursor.Head(text, cursor.Budget-cursor.Size(info))
 	if shown := int(offset) + len(info.Text); shown < f.TextBytes {
 		info.NextCursor, err = cursor.Encode(asked, shown)
 	}

@@ -20,6 +20,8 @@ type Search struct {
 	// Kinds may add, or put in their place, the documents and files on those records.
 	Kinds         []ref.Kind
 	Limit, Offset int
+	// InGroups is that of a search.Query, and needs Kinds to be files alone.
+	InGroups bool
 }
 
 // Hit is a record that a search found.
@@ -28,6 +30,8 @@ type Hit struct {
 	Object  string  `json:"object,omitzero"`
 	Title   string  `json:"title"`
 	Snippet string  `json:"snippet"`
+	// Grouped is that of a search.Hit.
+	Grouped bool `json:"-"`
 }
 
 // Search returns one page of matches, best first. Naming an object that p may not read is refused.
@@ -36,7 +40,7 @@ func (s *Service) Search(ctx context.Context, p access.Principal, q Search) ([]H
 	if err != nil {
 		return nil, err
 	}
-	query := search.Query{Text: q.Text, Limit: q.Limit, Offset: q.Offset}
+	query := search.Query{Text: q.Text, Limit: q.Limit, Offset: q.Offset, InGroups: q.InGroups}
 	if len(q.Kinds) == 0 {
 		q.Kinds = []ref.Kind{ref.Record}
 	}
@@ -54,7 +58,7 @@ func (s *Service) Search(ctx context.Context, p access.Principal, q Search) ([]H
 	hits := make([]Hit, len(matches))
 	for i, match := range matches {
 		hits[i] = shelves[match.Container]
-		hits[i].ID.ID, hits[i].Title, hits[i].Snippet = match.ID, match.Title, match.Snippet
+		hits[i].ID.ID, hits[i].Title, hits[i].Snippet, hits[i].Grouped = match.ID, match.Title, match.Snippet, match.Grouped
 		audit.Touch(ctx, hits[i].Object)
 	}
 	return hits, nil

@@ -15,18 +15,26 @@ import (
 // MaxQueryBytes is the length of the longest query.
 const MaxQueryBytes = 1000
 
+// GroupSize is how many matches a search in groups ranks together.
+const GroupSize = 1000
+
 // Query asks for one page of the entries that have every word of Text, or a word that starts with it.
 type Query struct {
 	Text string
 	// Containers are those that the caller may see. No others are searched.
 	Containers    []uuid.UUID
 	Limit, Offset int
+	// InGroups is for the containers of files. It ranks GroupSize matches at a time, starting with
+	// those that have every word in their title, so a page of a common word does not read them all.
+	InGroups bool
 }
 
 // Hit is an entry that matched.
 type Hit struct {
 	ID, Container  uuid.UUID
 	Title, Snippet string
+	// Grouped says that the search had more than one group.
+	Grouped bool
 }
 
 // Check refuses a query that is too long.
@@ -46,15 +54,19 @@ func Find(ctx context.Context, database *db.DB, workspace uuid.UUID, q Query) ([
 	if len(words) == 0 || len(q.Containers) == 0 {
 		return nil, nil
 	}
-	tag := tagOf(workspace)
+	const arguments = `$1::text::tsquery, $2::text::tsquery, $3::text::tsquery, $4, $5, $6`
+	tag, from := tagOf(workspace), `*, false FROM ranked_search(`+arguments+`)`
+	if q.InGroups {
+		from = fmt.Sprintf(`* FROM grouped_search(%s, %d)`, arguments, GroupSize)
+	}
 	var hits []Hit
 	err := database.TenantBatch(ctx, workspace, func(batch *pgx.Batch) {
-		db.QueueAdHoc(batch, `SELECT * FROM ranked_search($1::text::tsquery, $2::text::tsquery, $3::text::tsquery, $4, $5, $6)`,
+		db.QueueAdHoc(batch, `SELECT `+from,
 			tsquery(tag, words, ":*", "&"), tsquery(tag, words, ":*", "|"), tsquery(tag, words, "", "|"), q.Containers, q.Limit, q.Offset,
 		).Query(func(rows pgx.Rows) error {
 			var hit Hit
 			var body string
-			_, err := pgx.ForEachRow(rows, []any{&hit.ID, &hit.Container, &hit.Title, &body}, func() error {
+			_, err := pgx.ForEachRow(rows, []any{&hit.ID, &hit.Container, &hit.Title, &body, &hit.Grouped}, func() error {
 				hit.Snippet = snippet(body, words)
 				hits = append(hits, hit)
 				return nil
