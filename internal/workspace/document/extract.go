@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 	"github.com/riverqueue/river"
 
 	"github.com/postern-mcp/postern/internal/base/db"
@@ -71,6 +72,23 @@ func (s *Service) Extract(ctx context.Context, job ExtractJob, lastAttempt bool)
 	err := s.extract(ctx, job)
 	if err != nil && lastAttempt {
 		err = errors.Join(err, s.settle(context.WithoutCancel(ctx), job, Failed, ""))
+	}
+	return err
+}
+
+// failAbandoned marks the files whose last attempt crashed, and so could not. A file and its job commit together.
+func (s *Service) failAbandoned(ctx context.Context) error {
+	var abandoned []ExtractJob
+	err := s.db.UnscopedBatch(ctx, func(batch *pgx.Batch) {
+		batch.Queue(`SELECT workspace_id, id FROM files f WHERE content_status = 'pending' AND NOT EXISTS (
+			SELECT FROM river_job WHERE kind = $1 AND finalized_at IS NULL AND args->>'file' = f.id::text)`, ExtractJob{}.Kind(),
+		).Query(func(rows pgx.Rows) (err error) {
+			abandoned, err = pgx.CollectRows(rows, pgx.RowToStructByPos[ExtractJob])
+			return err
+		})
+	})
+	for _, job := range abandoned {
+		err = errors.Join(err, s.settle(ctx, job, Failed, ""))
 	}
 	return err
 }

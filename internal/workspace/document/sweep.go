@@ -2,6 +2,7 @@ package document
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -24,6 +25,7 @@ SELECT workspace_id, array_agg(id) FROM (
 ) expired GROUP BY workspace_id LIMIT 1`
 
 // Sweep erases, in every workspace, the documents and files that can no longer be restored, and uploads that never finished.
+// It also ends the wait for a text that no job will extract.
 func (s *Service) Sweep(ctx context.Context) error {
 	cutoff := db.Now().Add(-record.TrashRetention)
 	for {
@@ -33,7 +35,7 @@ func (s *Service) Sweep(ctx context.Context) error {
 			batch.Queue(expiredItems, cutoff, sweepBatch).QueryRow(func(row pgx.Row) error { return row.Scan(&workspace, &ids) })
 		})
 		if db.IsNoRows(err) {
-			return blob.Sweep(ctx, s.db)
+			return errors.Join(blob.Sweep(ctx, s.db), s.failAbandoned(ctx))
 		}
 		if err == nil {
 			err = s.db.Tenant(ctx, workspace, func(tx *db.Tx) error { return eraseExpired(tx, workspace, ids, cutoff) })

@@ -67,7 +67,7 @@ func TestADeclaredEncodingIsUsed(t *testing.T) {
 func TestTheLastFailedAttemptEndsTheWait(t *testing.T) {
 	t.Parallel()
 	f := setup(t)
-	f.sql(`ALTER TABLE river_job ADD CHECK (kind <> 'extract' OR state = 'available')`) // no worker can take one
+	f.sql(`ALTER TABLE river_job ADD CHECK (kind <> 'extract' OR state IN ('available', 'discarded'))`) // no worker can take one
 	doc, file := f.attach(f.deal, "", "a.txt", "A")
 	ended, cancel := context.WithCancel(t.Context())
 	cancel()
@@ -76,6 +76,15 @@ func TestTheLastFailedAttemptEndsTheWait(t *testing.T) {
 		if got := f.read(doc); err == nil || got.Status != want || got.Note == "" {
 			t.Errorf("got %+v and %v, want %s", got, err, want)
 		}
+	}
+
+	// A worker that crashes on its last attempt tells nobody, and River only discards its job.
+	crashed, lost := f.attach(f.deal, "", "b.txt", "B")
+	queued, _ := f.attach(f.deal, "", "c.txt", "C")
+	f.sql(`UPDATE river_job SET state = 'discarded', finalized_at = now() WHERE args->>'file' = ?`, f.idOf(lost).String())
+	f.check(f.server.Documents.Sweep(t.Context()))
+	if got, other := f.read(crashed).Status, f.read(queued).Status; got != document.Failed || other != document.Pending {
+		t.Errorf("after a sweep, the file whose job was discarded is %s, and one still queued is %s", got, other)
 	}
 }
 
