@@ -180,7 +180,7 @@ func DocumentPage(v DocumentView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = driveTrash(v.DriveView, v.detached()).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = driveTrash(v.DriveView, len(v.Document.Detached), drivePart[document.Item]{items: v.detached()}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/postern-mcp/postern/internal/tenant/access"
@@ -18,6 +19,7 @@ const (
 
 	// panelDocuments keeps a full drive from taking over its record's page.
 	panelDocuments = 20
+	pageDocuments  = 50
 )
 
 // DriveView is a record's drive, open at one folder.
@@ -26,6 +28,8 @@ type DriveView struct {
 
 	Record record.Record
 	Folder string
+	// Page and TrashPage count from 1. One that does not exist is the nearest that does.
+	Page, TrashPage int
 	// Form is the one that was refused, if any was.
 	Form Form
 }
@@ -66,6 +70,29 @@ func (v DriveView) subfolders() []string {
 
 func (v DriveView) documents() []*document.Document {
 	return slices.DeleteFunc(slices.Clone(v.Documents), func(d *document.Document) bool { return d.Folder != v.Folder })
+}
+
+// drivePart is one page of a drive's list.
+type drivePart[Item any] struct {
+	items                   []Item
+	summary, previous, next string
+}
+
+// partOf returns a page of all. Its neighbours are at address, followed by their number.
+func partOf[Item any](all []Item, page, size int, address string) (part drivePart[Item]) {
+	last := max(1, (len(all)+size-1)/size)
+	page = max(1, min(page, last))
+	from, to := (page-1)*size, min(page*size, len(all))
+	if part.items = all[from:to]; last > 1 {
+		part.summary = Number(from+1) + "–" + Number(to) + " of " + Number(len(all))
+	}
+	if page > 1 {
+		part.previous = address + strconv.Itoa(page-1)
+	}
+	if page < last {
+		part.next = address + strconv.Itoa(page+1)
+	}
+	return part
 }
 
 func (v DriveView) isEmpty() bool { return len(v.subfolders())+len(v.documents()) == 0 }

@@ -6,6 +6,7 @@ import (
 	"mime/multipart"
 	"net/http"
 	"slices"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -62,6 +63,8 @@ func (h *Handler) showDrive(c echo.Context, status int, form views.Form) error {
 		return err
 	}
 	view.Form = form
+	view.Page, _ = strconv.Atoi(c.QueryParam("page")) // anything else is the first page
+	view.TrashPage, _ = strconv.Atoi(c.QueryParam("trash"))
 	return h.render(c, status, views.DrivePage(view))
 }
 

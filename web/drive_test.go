@@ -80,6 +80,27 @@ func TestADriveIsKeptInTheBrowser(t *testing.T) {
 	page = page.Submit("Delete document", nil)
 	wantRows(page)
 	wantRows(page.Submit("Restore Terms", nil), "Terms")
+
+	_, pool := s.DB.Drivers()
+	_, err := pool.Exec(t.Context(), `INSERT INTO documents (workspace_id, id, record_id, object_id, folder, title, version, created_at, updated_at, trashed_at)
+		SELECT workspace_id, gen_random_uuid(), record_id, object_id, '/', 'Scan ' || n, 1, now(), now(), CASE WHEN n > 150 THEN now() - n * interval '1 s' END
+		FROM documents, generate_series(100, 171) n`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	page = b.Get(deal).Follow("Show all 52 documents").Expect(http.StatusOK, "1–50 of 52")
+	wantRows(b.Get(page.Find(".card > .drive-list [rel=next]").AttrOr("href", "")), "Scan 150", "Terms")
+	wantRows(b.Get(page.URL.Path+"?page=9223372036854775807"), "Scan 150", "Terms")
+	page = b.Get(page.Find(".drive-tool [rel=next]").AttrOr("href", ""))
+	if got := page.Texts("details[open] li > .truncate"); !slices.Equal(got, []string{"Scan 171"}) {
+		t.Errorf("the trash's second page lists %q", got)
+	}
+	if os.Getenv("POSTERN_TEST_SCREENSHOTS") != "" {
+		c := webtest.NewChromium(t, s.URL)
+		c.SignIn(owner.Email, owner.Password)
+		c.Open(page.URL.RequestURI() + "&page=2")
+		c.Screenshot("drive-pages")
+	}
 }
 
 func TestADriveWorksInChromiumWithoutScripts(t *testing.T) {
