@@ -27,15 +27,40 @@ func (h *Handler) approvalRoutes(g *echo.Group) {
 	h.sendRoutes(g)
 }
 
-// approvalCard shows one pending request. form is empty unless it was just refused.
-func (h *Handler) approvalCard(c echo.Context, asked approval.Asked, form views.Form) (templ.Component, error) {
-	switch asked.Kind {
-	case approval.Send:
-		return h.sendCard(c, asked, form)
-	case approval.Subscribe:
-		return h.webhookCard(c, asked, form)
+// approvalCards shows pending requests. form is empty unless the wanted one was just refused.
+func (h *Handler) approvalCards(c echo.Context, pending []approval.Asked, wanted uuid.UUID, form views.Form) ([]templ.Component, error) {
+	mailOf, err := h.Drafts.Previews(c.Request().Context(), principal(c), pending)
+	if err != nil {
+		return nil, err
 	}
-	return nil, fault.New(fault.Conflict, "This version of Postern cannot show this request.")
+	proposalOf, err := h.Webhooks.Proposals(c.Request().Context(), principal(c), pending)
+	if err != nil {
+		return nil, err
+	}
+	cardOf := func(asked approval.Asked, form views.Form) (templ.Component, error) {
+		switch asked.Kind {
+		case approval.Send:
+			mail, err := mailOf(asked)
+			return views.SendApproval(asked, mail, form), err
+		case approval.Subscribe:
+			proposal, err := proposalOf(asked)
+			return views.WebhookApproval(asked, proposal, form), err
+		}
+		return nil, fault.New(fault.Conflict, "This version of Postern cannot show this request.")
+	}
+	cards := make([]templ.Component, len(pending))
+	for i, asked := range pending {
+		if asked.ID != wanted {
+			form = views.Form{}
+		}
+		cards[i], err = cardOf(asked, form)
+		if refusal, ok := fault.As(err); ok {
+			cards[i] = views.BlockedApproval(asked, refusal.Message)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return cards, nil
 }
 
 func (h *Handler) approvalsPage(c echo.Context) error {
@@ -72,18 +97,11 @@ func (h *Handler) showApprovals(c echo.Context, status int, wanted uuid.UUID, fo
 	default:
 		queue.Pending = slices.Insert(slices.DeleteFunc(queue.Pending, func(a approval.Asked) bool { return a.ID == wanted }), 0, asked)
 	}
-	for _, asked := range queue.Pending[:min(len(queue.Pending), approvalsShown)] {
-		if asked.ID != wanted {
-			form = views.Form{}
-		}
-		card, err := h.approvalCard(c, asked, form)
-		if refusal, ok := fault.As(err); ok {
-			card = views.BlockedApproval(asked, refusal.Message)
-		} else if err != nil {
-			return err
-		}
-		page.Cards = append(page.Cards, card)
+	cards, err := h.approvalCards(c, queue.Pending[:min(len(queue.Pending), approvalsShown)], wanted, form)
+	if err != nil {
+		return err
 	}
+	page.Cards = append(page.Cards, cards...)
 	visitOf(c).approvals = page.Waiting
 	return h.render(c, status, views.Approvals(page))
 }

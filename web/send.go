@@ -1,22 +1,14 @@
 package web
 
 import (
-	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/mail/draft"
-	"github.com/postern-mcp/postern/internal/tenant/approval"
-	"github.com/postern-mcp/postern/views"
 )
 
 func (h *Handler) sendRoutes(g *echo.Group) {
 	g.POST("/approvals/:id/send", h.approveSend)
 	g.GET("/approvals/:id/files/:file", h.downloadUnsent)
-}
-
-func (h *Handler) sendCard(c echo.Context, asked approval.Asked, form views.Form) (templ.Component, error) {
-	mail, err := h.Drafts.Preview(c.Request().Context(), principal(c), asked.ID)
-	return views.SendApproval(asked, mail, form), err
 }
 
 func (h *Handler) approveSend(c echo.Context) error {

@@ -7,13 +7,11 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/a-h/templ"
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
-	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/event"
 	"github.com/postern-mcp/postern/internal/webhook"
 	"github.com/postern-mcp/postern/views"
@@ -142,11 +140,6 @@ func (h *Handler) rotateWebhook(c echo.Context) error {
 
 func (h *Handler) removeWebhook(c echo.Context) error {
 	return h.act(c, h.Webhooks.Unsubscribe, workspacePath(c, "webhooks"), "The webhook is removed.")
-}
-
-func (h *Handler) webhookCard(c echo.Context, asked approval.Asked, form views.Form) (templ.Component, error) {
-	proposal, err := h.Webhooks.Proposal(c.Request().Context(), principal(c), asked.ID)
-	return views.WebhookApproval(asked, proposal, form), err
 }
 
 func (h *Handler) approveWebhook(c echo.Context) error {

@@ -37,17 +37,32 @@ type Proposal struct {
 	Mailboxes []string
 }
 
-// Proposal returns what approving a request would open, or the refusal that it would meet.
-func (s *Service) Proposal(ctx context.Context, p access.Principal, id uuid.UUID) (proposal Proposal, err error) {
-	err = s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
-		_, as, err := approval.Hold(tx, p, id)
-		if err != nil {
+// Proposals reads what those of p's requests that are for a webhook would open. The function that it
+// returns gives that of one of them, or the refusal that approving it would meet.
+func (s *Service) Proposals(ctx context.Context, p access.Principal, requests []approval.Asked) (func(approval.Asked) (Proposal, error), error) {
+	var feeds map[uuid.UUID]Feed
+	var linked []Mailbox
+	if ids := approval.IDsOf(requests, approval.Subscribe); ids != nil {
+		err := s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) (err error) {
+			if feeds, err = requestedFeeds(tx, ids...); err == nil {
+				linked, err = s.config.Mailboxes(tx, p.Member.ID)
+			}
 			return err
+		})
+		if err != nil {
+			return nil, err
 		}
-		proposal, err = s.requested(tx, as, id)
-		return err
-	})
-	return proposal, err
+	}
+	return func(r approval.Asked) (Proposal, error) {
+		as, err := r.As(p)
+		if err != nil {
+			return Proposal{}, err
+		}
+		if as.Member.ID != p.Member.ID { // a service member, which cannot sign in to link a mailbox
+			return s.propose(as, feeds[r.ID], nil)
+		}
+		return s.propose(as, feeds[r.ID], linked)
+	}, nil
 }
 
 // Approve opens the webhook that p was shown, whose secret goes to the credential on the next repeat
@@ -58,7 +73,15 @@ func (s *Service) Approve(ctx context.Context, p access.Principal, id uuid.UUID,
 		if err != nil {
 			return err
 		}
-		proposal, err := s.requested(tx, as, id)
+		feeds, err := requestedFeeds(tx, id)
+		if err != nil {
+			return err
+		}
+		linked, err := s.config.Mailboxes(tx, as.Member.ID)
+		if err != nil {
+			return err
+		}
+		proposal, err := s.propose(as, feeds[id], linked)
 		if err != nil {
 			return err
 		}
@@ -75,21 +98,39 @@ func (s *Service) Approve(ctx context.Context, p access.Principal, id uuid.UUID,
 	})
 }
 
-// requested returns what a request proposes, if its credential could still ask for it.
-func (s *Service) requested(tx *db.Tx, as access.Principal, id uuid.UUID) (proposal Proposal, err error) {
-	err = tx.Batch(func(batch *pgx.Batch) {
-		batch.Queue(`SELECT feed FROM webhook_requests WHERE approval_id = $1`, id).QueryRow(func(row pgx.Row) error { return row.Scan(&proposal.Feed) })
+func requestedFeeds(tx *db.Tx, ids ...uuid.UUID) (map[uuid.UUID]Feed, error) {
+	feeds := map[uuid.UUID]Feed{}
+	err := tx.Batch(func(batch *pgx.Batch) {
+		batch.Queue(`SELECT approval_id, feed FROM webhook_requests WHERE approval_id = ANY ($1)`, ids).Query(func(rows pgx.Rows) error {
+			var id uuid.UUID
+			var feed Feed
+			_, err := pgx.ForEachRow(rows, []any{&id, &feed}, func() error {
+				feeds[id], feed = feed, Feed{}
+				return nil
+			})
+			return err
+		})
 	})
-	if db.IsNoRows(err) {
-		return Proposal{}, fault.New(fault.NotFound, "That request is not for a webhook.")
-	} else if err != nil {
-		return Proposal{}, fmt.Errorf("read a request for a webhook: %w", err)
+	if err != nil {
+		return nil, fmt.Errorf("read the requests for webhooks: %w", err)
 	}
-	_, linked, err := s.plan(tx, as, Request{URL: proposal.URL, Types: proposal.Types})
+	return feeds, nil
+}
+
+// propose returns a requested feed, if its credential could still ask for it. linked are its member's mailboxes.
+func (s *Service) propose(as access.Principal, feed Feed, linked []Mailbox) (Proposal, error) {
+	if feed.URL == "" {
+		return Proposal{}, fault.New(fault.NotFound, "That request is not for a webhook.")
+	}
+	if err := checkURL(feed.URL, s.config.Outbound); err != nil {
+		return Proposal{}, err
+	}
+	proposal := Proposal{Feed: feed}
 	for _, m := range linked {
-		if proposal.Covers(m.ID) {
+		if feed.Covers(m.ID) {
 			proposal.Mailboxes = append(proposal.Mailboxes, m.Address)
 		}
 	}
+	_, err := chooseTypes(as, feed.Types, len(linked) > 0)
 	return proposal, err
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -62,6 +63,8 @@ type asked struct {
 	as     access.Principal
 }
 
+var errNoPreview = fault.New(fault.NotFound, "This is no request to send mail, or its mailbox was disconnected.")
+
 // hold returns a request that p may decide, if its credential may still send.
 func (s *Service) hold(ctx context.Context, p access.Principal, id uuid.UUID) (a asked, err error) {
 	err = s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
@@ -76,21 +79,41 @@ func (s *Service) hold(ctx context.Context, p access.Principal, id uuid.UUID) (a
 		return nil
 	})
 	if err == nil && a.Sealed == nil {
-		return a, fault.New(fault.NotFound, "This is no request to send mail, or its mailbox was disconnected.")
+		return a, errNoPreview
 	}
 	return a, err
 }
 
-// Preview returns what a pending request would send, to the person who decides it.
-func (s *Service) Preview(ctx context.Context, p access.Principal, id uuid.UUID) (preview Preview, err error) {
-	a, err := s.hold(ctx, p, id)
-	if err != nil {
-		return Preview{}, err
+// Previews reads what those of p's requests that are to send mail would send, in one round trip.
+// The function that it returns gives that of one of them, or why it cannot be approved.
+func (s *Service) Previews(ctx context.Context, p access.Principal, requests []approval.Asked) (func(approval.Asked) (Preview, error), error) {
+	sealed := map[uuid.UUID][]byte{}
+	if ids := approval.IDsOf(requests, approval.Send); ids != nil {
+		err := s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
+			batch.Queue(`SELECT approval_id, sealed FROM draft_previews WHERE approval_id = ANY ($1)`, ids).Query(func(rows pgx.Rows) error {
+				var a asked
+				_, err := pgx.ForEachRow(rows, []any{&a.ApprovalID, &a.Sealed}, func() error {
+					sealed[a.ApprovalID] = a.Sealed
+					return nil
+				})
+				return err
+			})
+		})
+		if err != nil {
+			return nil, fmt.Errorf("read the requests to send: %w", err)
+		}
 	}
-	if s.unseal(id, a.Sealed, &preview) != nil {
-		return Preview{}, fault.New(fault.Conflict, "This mail was sealed under a key that the server no longer has. Ask the assistant to send it again.")
-	}
-	return preview, nil
+	return func(r approval.Asked) (preview Preview, err error) {
+		switch _, err := r.As(p); {
+		case err != nil:
+			return Preview{}, err
+		case sealed[r.ID] == nil:
+			return Preview{}, errNoPreview
+		case s.unseal(r.ID, sealed[r.ID], &preview) != nil:
+			return Preview{}, fault.New(fault.Conflict, "This mail was sealed under a key that the server no longer has. Ask the assistant to send it again.")
+		}
+		return preview, nil
+	}, nil
 }
 
 // PreviewFile returns one of the files of a Preview.

@@ -42,10 +42,17 @@ func (s *Service) waitingAt(ctx context.Context, p access.Principal, box *mailbo
 // It spares the person reading them; Approve checks for itself.
 func (s *Service) VoidOutdated(ctx context.Context, p access.Principal) error {
 	var waiting []asked
-	err := s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
-		return tx.Raw(`SELECT a.id AS approval_id, p.mailbox_id, p.draft_id, p.message_id
+	err := s.db.TenantBatch(ctx, p.Workspace.ID, func(batch *pgx.Batch) {
+		batch.Queue(`SELECT a.id, p.mailbox_id, coalesce(p.draft_id, ''), coalesce(p.message_id, '')
 			FROM approvals a LEFT JOIN draft_previews p ON (a.workspace_id, a.id) = (p.workspace_id, p.approval_id)
-			WHERE a.member_id = ? AND a.kind = ? AND `+pending, p.Member.ID, approval.Send).Scan(&waiting).Error
+			WHERE a.member_id = $1 AND a.kind = $2 AND `+pending, p.Member.ID, string(approval.Send),
+		).Query(func(rows pgx.Rows) (err error) {
+			waiting, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (a asked, err error) {
+				err = row.Scan(&a.ApprovalID, &a.MailboxID, &a.DraftID, &a.MessageID)
+				return a, err
+			})
+			return err
+		})
 	})
 	if err != nil {
 		return fmt.Errorf("list the requests to send: %w", err)

@@ -67,6 +67,16 @@ func (f fixture) waiting(p access.Principal, want int) {
 	if got, err := f.approvals.Waiting(f.t.Context(), p); got != want || err != nil {
 		f.t.Errorf("%d wait for %s (%v), want %d", got, p.Member.Name, err, want)
 	}
+	queue, err := f.approvals.List(f.t.Context(), p, uuid.Nil)
+	if len(queue.Pending) != want || err != nil {
+		f.t.Errorf("%d are listed for %s (%v), want %d", len(queue.Pending), p.Member.Name, err, want)
+	}
+	for _, asked := range queue.Pending {
+		_, err := asked.As(f.key)
+		tenanttest.Expect(f.t, "showing a request to a key", err, fault.NotFound)
+		_, err = approval.Asked{Request: asked.Request, By: asked.By}.As(p)
+		tenanttest.Expect(f.t, "showing a request that was not listed", err, fault.NotFound)
+	}
 }
 
 func TestOnlyItsMemberApprovesWhatWasShownAndOnlyOnce(t *testing.T) {

@@ -14,17 +14,20 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/roster"
 )
 
-var errNoRequest = fault.New(fault.NotFound, "There is no such request, or it is not yours to decide.")
+var (
+	errNoRequest = fault.New(fault.NotFound, "There is no such request, or it is not yours to decide.")
+	errMayNot    = fault.New(fault.AccessDenied, "The key or app that asked may no longer do this, so it cannot be approved.")
+)
 
 // Hold locks a pending request that p may decide, and returns it with who its credential acts as now.
-// A feature calls it before it shows or changes the request's content. p must be a signed-in browser.
+// A feature calls it before it acts on the request's content. p must be a signed-in browser.
 func Hold(tx *db.Tx, p access.Principal, id uuid.UUID) (r Request, as access.Principal, err error) {
 	if r, err = lockPending(tx, p, id); err != nil {
 		return Request{}, access.Principal{}, err
 	}
 	as, err = credential.PrincipalOf(tx, r.CredentialID)
 	if fault.CodeOf(err) == fault.Unauthenticated || err == nil && !as.Opens(r.Kind.scope()) {
-		err = fault.New(fault.AccessDenied, "The key or app that asked may no longer do this, so it cannot be approved.")
+		err = errMayNot
 	}
 	return r, as, err
 }
