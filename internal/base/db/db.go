@@ -105,7 +105,7 @@ func poolConfig(url string) (*pgxpool.Config, error) {
 	}
 	// pgxpool consumes its own parameters, so only a plain parse shows whether the URL set one.
 	if plain, err := pgx.ParseConfig(url); err == nil && plain.RuntimeParams["pool_max_conns"] == "" {
-		config.MaxConns = max(config.MaxConns, defaultPoolSize)
+		config.MaxConns = defaultPoolSize // pgx would take one for each core, which Postgres may not allow
 	}
 	if config.ConnConfig.ConnectTimeout == 0 {
 		config.ConnConfig.ConnectTimeout = connectTimeout
