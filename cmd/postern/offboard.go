@@ -25,7 +25,7 @@ func (c workspaceExportCommand) Run(ctx context.Context) error {
 		return c.asOperator(ctx, func(s *server.Server, operator access.Principal) error {
 			err := writeWhole(c.File, func(to *os.File) error { return offboard.Export(ctx, s.DB, operator.Workspace, to) })
 			if err == nil {
-				note("Exported %s, with its members' private channels, events and signed PDFs.", c.Slug)
+				note("Exported %s. It holds what not even its owners can read: members' private channels, events, memory and signed PDFs.", c.Slug)
 			}
 			return err
 		})

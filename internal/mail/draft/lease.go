@@ -3,7 +3,6 @@ package draft
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,7 +29,7 @@ var errBusy = fault.New(fault.Conflict, "Another change to this draft is still r
 // holding runs work while no other call, on any replica, works on the same draft. Once begun,
 // work outlives its caller: a change that Gmail has made must still be recorded.
 func (s *Service) holding(ctx context.Context, box *mailbox.Mailbox, draftID string, work func(context.Context) error) error {
-	key, holder := secret.Hash(strings.ToLower(box.Address)+" "+draftID), db.NewID()
+	key, holder := secret.Hash(subjectOf(box, draftID)), db.NewID()
 	lasting := context.WithoutCancel(ctx)
 	giveUp := time.After(patience)
 	for pause, taken := firstPause, false; ; pause = min(2*pause, longestPause) {

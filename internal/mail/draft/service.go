@@ -16,14 +16,12 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/secret"
+	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/tenant/approval"
 	"github.com/postern-mcp/postern/internal/tenant/idempotency"
 	"github.com/postern-mcp/postern/internal/workspace/document"
 )
-
-// remembered is how long a draft's id still tells that it was sent or discarded.
-const remembered = 29 * 24 * time.Hour
 
 // Config is what a Service is built on.
 type Config struct {
@@ -58,7 +56,7 @@ func New(c Config) *Service {
 func Sweep(ctx context.Context, database *db.DB) error {
 	return database.UnscopedBatch(ctx, func(batch *pgx.Batch) {
 		batch.Queue(`DELETE FROM draft_leases WHERE expires_at < now()`)
-		batch.Queue(`DELETE FROM draft_fates WHERE at < now() - $1::interval`, remembered)
+		batch.Queue(`DELETE FROM draft_fates WHERE at < now() - $1::interval`, inbox.Retention)
 		batch.Queue(`DELETE FROM draft_creations WHERE at < now() - $1::interval`, idempotency.Lifetime)
 		batch.Queue(`DELETE FROM draft_previews p USING approvals a
 			WHERE (a.workspace_id, a.id) = (p.workspace_id, p.approval_id) AND NOT (` + pending + `)`)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/mail/inbox"
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 )
 
@@ -25,8 +26,6 @@ const (
 	nextTick = TickInterval / 4
 	// slowPoll catches the pushes that Google drops.
 	slowPoll = 5 * time.Minute
-	// seenLifetime is far past the week of history that could bring a message up again.
-	seenLifetime = 29 * 24 * time.Hour
 )
 
 // SyncJob looks for one mailbox's new mail. One too many does no harm, and Tick makes up for one that is lost.
@@ -95,9 +94,9 @@ func (s *Service) Receive(ctx context.Context, audience, token string, envelope 
 	})
 }
 
-// Sweep forgets old message ids.
+// Sweep forgets message ids that are far past the week of history that could bring them up again.
 func (s *Service) Sweep(ctx context.Context) error {
 	return s.db.UnscopedBatch(ctx, func(batch *pgx.Batch) {
-		batch.Queue(`DELETE FROM watched_messages WHERE seen_at < $1`, s.now().Add(-seenLifetime))
+		batch.Queue(`DELETE FROM watched_messages WHERE seen_at < $1`, s.now().Add(-inbox.Retention))
 	})
 }
