@@ -97,7 +97,7 @@ func (s *Server) checkWorkers(ctx context.Context) (string, error) {
 func (s *Server) checkBackups(ctx context.Context) (string, error) {
 	program, err := s.postgresProgram(ctx, "pg_dump")
 	if err != nil && s.cluster == nil { // as in the container image
-		return "`postern backup` has no pg_dump here, so back up with your Postgres's own tools", nil //nolint:nilerr // nothing needs mending
+		return "`postern backup` has no pg_dump here, so back up with your Postgres's own tools", nil
 	}
 	return program, err
 }
