@@ -104,10 +104,11 @@ func TestASecondImportUpdates(t *testing.T) {
 	}
 }
 
-func TestAChangeToLaterOccurrencesIsImportedAndTakenBack(t *testing.T) {
+func TestChangedOccurrencesAreImportedOnceAndTakenBack(t *testing.T) {
 	t.Parallel()
 	s := servertest.Start(t)
-	b := browserOf(t, s, s.Workspace("acme"))
+	owner := s.Workspace("acme")
+	b := browserOf(t, s, owner)
 	file := func(events ...string) string {
 		const event = "BEGIN:VEVENT UID:1 DURATION:PT1H "
 		return strings.ReplaceAll("BEGIN:VCALENDAR "+event+strings.Join(events, " END:VEVENT "+event)+" END:VEVENT END:VCALENDAR", " ", "\n")
@@ -123,6 +124,30 @@ func TestAChangeToLaterOccurrencesIsImportedAndTakenBack(t *testing.T) {
 		importInto(b, step.file, nil).Expect(http.StatusOK)
 		wantWeek(t, b, "2027-03-01", step.want)
 	}
+
+	// An invitation to one occurrence comes without its series.
+	const lone, moved = "SUMMARY:B RECURRENCE-ID;TZID=Pacific/Honolulu:20270301T230000 DTSTART:20270302T100000Z", "10:00 AM – 11:00 AM | B"
+	prune := webtest.Fields{"prune": {"on"}}
+	for _, step := range []struct {
+		file       string
+		fields     webtest.Fields
+		says, want string
+	}{
+		{file(lone), nil, "0 events added, 1 updated", unchanged + " | " + moved},
+		{file(lone), nil, "0 updated, 0 removed and 1 unchanged", unchanged + " | " + moved},
+		{file(series), prune, "0 updated, 0 removed and 1 unchanged", unchanged + " | " + moved},
+		{file(lone + " STATUS:CANCELLED"), nil, "1 removed", unchanged},
+		{file(lone + " STATUS:CANCELLED"), nil, "0 removed", unchanged},
+		{file(lone), prune, "1 event added, 0 updated, 1 removed", moved},
+		{file(lone + " DTEND:Never"), prune, "0 removed", moved},
+		{file(series, lone), nil, "1 event added, 0 updated, 1 removed", unchanged + " | " + moved},
+	} {
+		importInto(b, step.file, step.fields).Expect(http.StatusOK, step.says)
+		wantWeek(t, b, "2027-03-01", step.want)
+	}
+	floating := strings.Replace(file("RECURRENCE-ID:20270402T090000 DTSTART:20270402T100000Z"), "UID:1", "UID:2", 1)
+	importInto(b, floating, nil).Expect(http.StatusOK, "1 event added")
+	importInto(b, strings.Replace(floating, "\n", "\nX-WR-TIMEZONE:Asia/Tokyo\n", 1), nil).Expect(http.StatusOK, "0 events added")
 }
 
 func TestAFeedShowsItsMembersEventsUntilItEnds(t *testing.T) {

@@ -48,6 +48,8 @@ type Event struct {
 type origin struct {
 	key, digest uuid.UUID
 	source      string
+	// series is set on an occurrence that came alone and stands alone: it is the key that its series would have.
+	series uuid.UUID
 }
 
 // Ref names the event to tools and pages. That of an occurrence stays the same when it is changed.

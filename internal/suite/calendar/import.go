@@ -90,10 +90,18 @@ func (in *importer) run(events []ical.Event, prune bool) error {
 	if err := in.load(events); err != nil {
 		return err
 	}
-	sources := map[string]bool{}
+	pruned := map[string]bool{}
 	for _, e := range events {
-		sources[sourceOf(e)] = true
+		pruned[sourceOf(e)] = prune
+	}
+	events, err := in.join(events, pruned)
+	if err != nil {
+		return err
+	}
+	whole := map[uuid.UUID]bool{} // the keys of the file's events, and whether each could be read
+	for _, e := range events {
 		in.plan(e)
+		whole[keyOf(e.UID, 0)] = tooLong(e) == ""
 	}
 	for _, e := range events {
 		in.removed = append(in.removed, in.takeParts(e.UID, e.Part+1)...) // the series has fewer now
@@ -101,13 +109,15 @@ func (in *importer) run(events []ical.Event, prune bool) error {
 	for _, problem := range in.Problems {
 		delete(in.earlier, keyOf(problem.UID, 0)) // the file still has it
 		in.takeParts(problem.UID, 1)
+		whole[keyOf(problem.UID, 0)] = false
 	}
 	for _, e := range in.earlier {
-		if prune && sources[e.origin.source] {
+		// An occurrence that stood alone gives way to its series.
+		if superseded, named := whole[e.origin.series]; superseded || !named && pruned[e.origin.source] {
 			in.removed = append(in.removed, e.ID)
 		}
 	}
-	in.Removed = len(in.removed)
+	in.Removed += len(in.removed)
 	return in.Tx.Batch(func(batch *pgx.Batch) {
 		batch.Queue(`SELECT FROM events WHERE id = ANY ($1) FOR NO KEY UPDATE`, in.replaced)
 		batch.Queue(`DELETE FROM events WHERE series_id = ANY ($1)`, in.replaced)
@@ -142,10 +152,11 @@ func (in *importer) load(events []ical.Event) error {
 	err := in.Tx.Batch(func(batch *pgx.Batch) {
 		member := in.p.Member.ID
 		batch.Queue(`SELECT pg_advisory_xact_lock(hashtextextended($1, 0))`, "calendar import "+member.String())
-		batch.Queue(`SELECT id, import_key, import_digest, coalesce(import_source, ''), version, attendee_ids FROM events WHERE organizer_id = $1 AND import_key IS NOT NULL`, member).
+		batch.Queue(`SELECT id, import_key, import_digest, import_series, coalesce(import_source, ''), version, attendee_ids
+			FROM events WHERE organizer_id = $1 AND import_key IS NOT NULL`, member).
 			Query(func(rows pgx.Rows) error {
 				var e Event
-				_, err := pgx.ForEachRow(rows, []any{&e.ID, &e.origin.key, &e.origin.digest, &e.origin.source, &e.Version, &e.Attendees}, func() error {
+				_, err := pgx.ForEachRow(rows, []any{&e.ID, &e.origin.key, &e.origin.digest, &e.origin.series, &e.origin.source, &e.Version, &e.Attendees}, func() error {
 					in.earlier[e.origin.key] = e
 					return nil
 				})
@@ -165,6 +176,9 @@ func (in *importer) plan(read ical.Event) {
 	earlier, known := in.earlier[key]
 	delete(in.earlier, key)
 	from := origin{key: key, digest: digest(fingerprint(read)), source: sourceOf(read)}
+	if read.Lone != nil {
+		from.series = keyOf(read.Lone.SeriesUID, 0)
+	}
 	switch reason := tooLong(read); {
 	case read.Cancelled:
 		if known {

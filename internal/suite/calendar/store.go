@@ -17,7 +17,7 @@ import (
 // The columns that scanEvent reads, of events as e. Each is followed by an array of skipped dates.
 const (
 	timeColumns = `e.id, e.organizer_id, e.attendee_ids, e.starts_at, e.ends_at, e.all_day, e.time_zone, e.busy, coalesce(e.rule, ''), e.last_day,
-		e.series_id, e.occurrence, e.is_call, e.version, e.updated_at, e.cancelled_at, e.credential_id, e.import_key, e.import_digest, `
+		e.series_id, e.occurrence, e.is_call, e.version, e.updated_at, e.cancelled_at, e.credential_id, e.import_key, e.import_digest, e.import_series, `
 	// withoutText is for finding when people are busy, which never reads what with.
 	withoutText = timeColumns + `'', '', '', '', '', ` + people.NoColumn + `, `
 	textColumns = `e.title, coalesce(e.description, ''), coalesce(e.location, ''), coalesce(e.join_url, ''), coalesce(e.import_source, ''), `
@@ -42,7 +42,7 @@ func scanEvent(row pgx.CollectableRow) (e Event, err error) {
 		cancelled        pgtype.Timestamptz
 	)
 	err = row.Scan(&e.ID, &e.Organizer, &e.Attendees, &e.Start, &e.End, &e.AllDay, &zone, &e.Busy, &e.Series.Rule, &last,
-		&e.SeriesID, &occurrence, &e.IsCall, &e.Version, &e.updatedAt, &cancelled, &e.credential, &e.origin.key, &e.origin.digest,
+		&e.SeriesID, &occurrence, &e.IsCall, &e.Version, &e.updatedAt, &cancelled, &e.credential, &e.origin.key, &e.origin.digest, &e.origin.series,
 		&e.Title, &e.Description, &e.Location, &e.JoinURL, &e.origin.source, &e.named, &e.skipped)
 	if err != nil {
 		return e, err
@@ -126,7 +126,8 @@ func columns(list string) (all []db.Column) {
 var (
 	eventColumns = columns(`id uuid, organizer_id uuid, attendee_ids uuid[], credential_id uuid, title text, description text, location text, join_url text,
 		starts_at timestamptz, ends_at timestamptz, all_day boolean, time_zone text, busy boolean, rule text, last_day date, series_id uuid, occurrence date,
-		is_call boolean, import_key uuid, import_digest uuid, import_source text, version integer, updated_at timestamptz, cancelled_at timestamptz`)
+		is_call boolean, import_key uuid, import_digest uuid, import_series uuid, import_source text,
+		version integer, updated_at timestamptz, cancelled_at timestamptz`)
 	agendaColumns = columns(`event_id uuid, member_id uuid, starts_at timestamptz, ends_at timestamptz, brief boolean, cancelled boolean`)
 	skipColumns   = columns(`event_id uuid, day date`)
 )
@@ -146,7 +147,8 @@ func (v *Visit) save(batch *pgx.Batch, events ...Event) {
 		}
 		rows.Add(e.ID.String(), e.Organizer.String(), "{"+strings.Join(attendees, ",")+"}", idCell(e.credential), e.Title, e.Description, e.Location, e.JoinURL,
 			timeCell(e.Start), timeCell(e.End), flag(e.AllDay), e.Zone.String(), flag(e.Busy), e.Series.Rule, timeCell(e.Series.Last), idCell(e.SeriesID), timeCell(e.Occurrence),
-			flag(e.IsCall), idCell(e.origin.key), idCell(e.origin.digest), e.origin.source, strconv.Itoa(e.Version+1), timeCell(v.Now), timeCell(e.CancelledAt))
+			flag(e.IsCall), idCell(e.origin.key), idCell(e.origin.digest), idCell(e.origin.series), e.origin.source,
+			strconv.Itoa(e.Version+1), timeCell(v.Now), timeCell(e.CancelledAt))
 		span, brief := e.reach()
 		for _, member := range e.People() {
 			agendas.Add(e.ID.String(), member.String(), timeCell(span.Start), timeCell(span.End), flag(brief), flag(e.Cancelled()))

@@ -26,6 +26,9 @@ type Event struct {
 	// Replaces is the skipped date that an exception stands for, or zero.
 	Replaces time.Time
 
+	// Lone is set on a read occurrence that came without its series. It then has a UID of its own.
+	Lone *Lone
+
 	// Part counts the times before this that a read series changed for all its later occurrences. Each part is an Event.
 	Part int
 	// Calendar is the name of the calendar that a read event came from.
@@ -33,6 +36,17 @@ type Event struct {
 	// Modified and Sequence tell a subscriber that a written event has changed.
 	Modified time.Time
 	Sequence int
+}
+
+// Lone says which occurrence of which series an event is.
+type Lone struct {
+	SeriesUID string
+	original  moment
+}
+
+// Date returns the date that the occurrence has in its series, whose times are in zone.
+func (l Lone) Date(allDay bool, zone *time.Location) time.Time {
+	return l.original.dateIn(allDay, zone)
 }
 
 func (e Event) start() recur.Start { return recur.Start{Time: e.Start, AllDay: e.AllDay} }

@@ -137,11 +137,12 @@ func strays(uid string, occurrences []source) (events []Event, err error) {
 		if err != nil {
 			return nil, err
 		}
-		original, err := s.in.moment(s.get("RECURRENCE-ID"), s.text("RECURRENCE-ID"), false)
+		// Not in the owner's zone, a change of which would give the occurrence another UID.
+		original, err := s.in.momentOr(s.get("RECURRENCE-ID"), s.text("RECURRENCE-ID"), time.UTC)
 		if err != nil {
 			return nil, err
 		}
-		e.UID = uid + "/" + original.UTC().Format(recur.UTCLayout)
+		e.UID, e.Lone = uid+"/"+original.UTC().Format(recur.UTCLayout), &Lone{SeriesUID: uid, original: original}
 		if i, ok := at[e.UID]; ok {
 			events[i] = e
 			continue

@@ -126,18 +126,7 @@ func (r *series) eachDate(name string, visit func(at moment, end string) error) 
 	return nil
 }
 
-func (r *series) dateOf(at moment) time.Time {
-	if at.dateOnly {
-		return at.wall
-	}
-	if r.event.AllDay {
-		if at.wall.Equal(at.wall.Truncate(when.Day)) {
-			return at.wall
-		}
-		return at.UTC().Round(when.Day) // midnight in a zone that is not named
-	}
-	return when.Date(at.In(r.zone))
-}
+func (r *series) dateOf(at moment) time.Time { return at.dateIn(r.event.AllDay, r.zone) }
 
 func (r *series) addExtra(at moment, end string) (err error) {
 	extra, date := *r.event, r.dateOf(at)

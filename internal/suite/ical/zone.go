@@ -54,6 +54,21 @@ type moment struct {
 	// wall is the time as it was written.
 	wall     time.Time
 	dateOnly bool
+	// floating is set if the time named no zone.
+	floating bool
+}
+
+// dateIn returns the date that at names in a series whose times are in zone.
+func (at moment) dateIn(allDay bool, zone *time.Location) time.Time {
+	switch {
+	case at.dateOnly, allDay && at.wall.Equal(at.wall.Truncate(when.Day)):
+		return at.wall
+	case allDay:
+		return at.UTC().Round(when.Day) // midnight in a zone that is not named
+	case at.floating:
+		return when.Date(at.wall)
+	}
+	return when.Date(at.In(zone))
 }
 
 // moment reads one value of a property. The zone of a series has to be right from now on, and that of a single event when it took place.
@@ -82,7 +97,8 @@ func (c *calendar) read(property *ics.BaseProperty, value string, zone *time.Loc
 	if inUTC || layout == recur.DateLayout {
 		return moment{Time: wall, wall: wall, dateOnly: layout == recur.DateLayout}, nil
 	}
-	if id := strings.TrimSpace(parameter(property, "TZID")); id != "" {
+	id := strings.TrimSpace(parameter(property, "TZID"))
+	if id != "" {
 		years := []int{wall.Year(), c.owner.Now.Year()}
 		if recurs {
 			slices.Reverse(years)
@@ -91,7 +107,7 @@ func (c *calendar) read(property *ics.BaseProperty, value string, zone *time.Loc
 			return moment{}, fmt.Errorf("its time zone, %.60q, is not a known one", id)
 		}
 	}
-	return moment{Time: when.At(wall, zone), wall: wall}, nil
+	return moment{Time: when.At(wall, zone), wall: wall, floating: id == ""}, nil
 }
 
 func (c *calendar) zoneCalled(id string, years []int) *time.Location {
