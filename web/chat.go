@@ -46,10 +46,7 @@ func chatPaging(c echo.Context) chat.Paging {
 }
 
 // showChat sets a page beside the list of channels.
-func (h *Handler) showChat(c echo.Context, status int, shown views.Chat, page func(views.Chat) templ.Component) (err error) {
-	if shown.Channels, err = h.Chat.Channels(c.Request().Context(), principal(c)); err != nil {
-		return err
-	}
+func (h *Handler) showChat(c echo.Context, status int, shown views.Chat, page func(views.Chat) templ.Component) error {
 	shown.Cursor = c.QueryParam("cursor")
 	return h.render(c, status, page(shown))
 }

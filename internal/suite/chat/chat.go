@@ -35,6 +35,8 @@ type visit struct {
 	people   *people.Directory
 	zone     *time.Location
 	channels []Channel
+	// replayed is set by a change that was made before, and so is not audited again.
+	replayed bool
 }
 
 func (s *Service) read(ctx context.Context, p access.Principal, fn func(*visit) error, names ...string) error {
@@ -44,16 +46,23 @@ func (s *Service) read(ctx context.Context, p access.Principal, fn func(*visit) 
 	return s.db.TenantSnapshot(ctx, p.Workspace.ID, func(tx *db.Tx) error { return enter(tx, p, fn, names...) })
 }
 
-// change runs fn and audits it. The row names nothing, as whoever reads Activity may not be in the channel.
+// change is audited for a caller who may write.
 func (s *Service) change(ctx context.Context, p access.Principal, action string, fn func(*visit) error, names ...string) error {
 	if !p.Opens(access.MessagesWrite) {
 		return access.Denied(access.Update, "messages")
 	}
+	return s.audited(ctx, p, action, fn, names...)
+}
+
+// audited runs fn and audits it. The row names nothing, as whoever reads Activity may not be in the channel.
+func (s *Service) audited(ctx context.Context, p access.Principal, action string, fn func(*visit) error, names ...string) error {
 	return s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
-		if err := enter(tx, p, fn, names...); err != nil {
-			return err
-		}
-		return audit.Append(tx, p, audit.Change{Action: action})
+		return enter(tx, p, func(v *visit) error {
+			if err := fn(v); err != nil || v.replayed {
+				return err
+			}
+			return audit.Append(tx, p, audit.Change{Action: action})
+		}, names...)
 	})
 }
 
@@ -62,15 +71,19 @@ func enter(tx *db.Tx, p access.Principal, fn func(*visit) error, names ...string
 	v := &visit{tx: tx, p: p, people: people.For(p, tx.Batch)}
 	err := tx.Batch(func(batch *pgx.Batch) {
 		v.people.Queue(batch, names...)
-		profiles := profile.Queue(batch, p.Member.ID)
-		batch.Queue(visibleChannels, p.Member.ID).Query(func(rows pgx.Rows) (err error) {
-			v.zone = profiles[p.Member.ID].Zone
-			v.channels, err = pgx.CollectRows(rows, v.scanChannel)
-			return err
-		})
+		v.queueChannels(batch)
 	})
 	if err != nil {
 		return fmt.Errorf("read the channels: %w", err)
 	}
 	return fn(v)
+}
+
+func (v *visit) queueChannels(batch *pgx.Batch) {
+	profiles := profile.Queue(batch, v.p.Member.ID)
+	batch.Queue(visibleChannels, v.p.Member.ID).Query(func(rows pgx.Rows) (err error) {
+		v.zone = profiles[v.p.Member.ID].Zone
+		v.channels, err = pgx.CollectRows(rows, v.scanChannel)
+		return err
+	})
 }

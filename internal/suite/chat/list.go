@@ -39,8 +39,9 @@ type Page struct {
 	Channel    Label     `json:"channel,omitzero"`
 	Messages   []Message `json:"messages"`
 	NextCursor string    `json:"next_cursor,omitzero"`
-	// In is the whole of Channel.
-	In Channel `json:"-"`
+	// In is the whole of Channel, and Channels are all that the caller may see.
+	In       Channel   `json:"-"`
+	Channels []Channel `json:"-"`
 }
 
 // pageOf takes one message more than the limit, if there are that many.
@@ -49,7 +50,7 @@ func pageOf[Query any](v *visit, query Query, in Channel, messages []Message, li
 	if v.p.Credential != nil { // only an assistant's answer has a size to keep to
 		shown = cursor.Fit(messages, limit, cursor.Budget-nearbyRoom)
 	}
-	if page = (Page{Channel: in.label(), In: in, Messages: messages[:shown]}); shown < len(messages) {
+	if page = (Page{Channel: in.label(), In: in, Channels: v.channels, Messages: messages[:shown]}); shown < len(messages) {
 		page.NextCursor, err = cursor.Encode(query, messages[shown-1].ID)
 	}
 	return page, err

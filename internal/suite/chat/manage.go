@@ -12,7 +12,6 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/label"
 	"github.com/postern-mcp/postern/internal/tenant/access"
-	"github.com/postern-mcp/postern/internal/tenant/audit"
 )
 
 const (
@@ -103,23 +102,22 @@ func (s *Service) RemoveMember(ctx context.Context, p access.Principal, id, memb
 	if !p.Opens(access.MessagesWrite) && (p.Credential != nil || member != p.Member.ID) {
 		return access.Denied(access.Update, "messages")
 	}
-	return s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
-		// Members are read after the lock, so that the last two cannot leave at once.
-		if err := tx.Exec(`SELECT FROM chat_channels WHERE id = ? FOR NO KEY UPDATE`, id).Error; err != nil {
+	return s.audited(ctx, p, "channel.remove_member", func(v *visit) error {
+		// Members are counted again after the lock, so that the last two cannot leave at once.
+		err := v.tx.Batch(func(batch *pgx.Batch) {
+			batch.Queue(`SELECT FROM chat_channels WHERE id = $1 FOR NO KEY UPDATE`, id)
+			v.queueChannels(batch)
+		})
+		if err != nil {
 			return fmt.Errorf("lock a channel: %w", err)
 		}
-		return enter(tx, p, func(v *visit) error {
-			if err := v.requirePrivate(id); err != nil {
-				return err
-			}
-			if c, _ := v.channel(id.String()); c.MemberCount == 1 && member == p.Member.ID {
-				return fault.New(fault.Conflict, "You are its only member, and nobody could open it again. Archive it instead.")
-			}
-			if err := tx.Exec(`DELETE FROM chat_members WHERE channel_id = ? AND member_id = ?`, id, member).Error; err != nil {
-				return fmt.Errorf("remove a channel's member: %w", err)
-			}
-			return audit.Append(tx, p, audit.Change{Action: "channel.remove_member"})
-		})
+		if err := v.requirePrivate(id); err != nil {
+			return err
+		}
+		if c, _ := v.channel(id.String()); c.MemberCount == 1 && member == p.Member.ID {
+			return fault.New(fault.Conflict, "You are its only member, and nobody could open it again. Archive it instead.")
+		}
+		return v.tx.Exec(`DELETE FROM chat_members WHERE channel_id = ? AND member_id = ?`, id, member).Error
 	})
 }
 

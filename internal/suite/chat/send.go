@@ -11,7 +11,6 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/base/label"
 	"github.com/postern-mcp/postern/internal/tenant/access"
-	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/idempotency"
 	"github.com/postern-mcp/postern/internal/workspace/search"
 )
@@ -44,19 +43,12 @@ func (s *Service) Send(ctx context.Context, p access.Principal, draft Draft) (se
 	if !p.Opens(access.MessagesWrite) {
 		return sent, access.Denied(access.Create, "messages")
 	}
-	err = s.db.Tenant(ctx, p.Workspace.ID, func(tx *db.Tx) error {
-		return enter(tx, p, func(v *visit) error {
-			var replayed bool
-			sent, replayed, err = idempotency.Once(tx, p, draft.IdempotencyKey, draft, func() (Sent, error) { return v.send(draft) })
-			if err != nil {
-				return err
-			}
-			if replayed {
-				_, err := v.channel(sent.Channel.ID.String())
-				return err
-			}
-			return audit.Append(tx, p, audit.Change{Action: "message.send"})
-		})
+	err = s.audited(ctx, p, "message.send", func(v *visit) error {
+		sent, v.replayed, err = idempotency.Once(v.tx, p, draft.IdempotencyKey, draft, func() (Sent, error) { return v.send(draft) })
+		if err == nil && v.replayed {
+			_, err = v.channel(sent.Channel.ID.String())
+		}
+		return err
 	})
 	return sent, err
 }
