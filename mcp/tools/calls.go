@@ -37,22 +37,23 @@ func listCallsTool(calls *call.Service) tool.Tool {
 
 type getCallArgs struct {
 	CallID string `json:"callId"`
+	Cursor string `json:"cursor,omitzero" doc:"For the rest of long notes."`
 }
 
 func getCallTool(calls *call.Service) tool.Tool {
-	return tool.New(tool.Spec[getCallArgs, call.Call]{
+	return tool.New(tool.Spec[getCallArgs, call.Part]{
 		Name:        "call.get-call",
 		Title:       "Get a call",
 		Description: "Gives one call with its agenda, notes and outcome.",
 		Toolset:     access.CallTools,
 		Scope:       access.CallsRead,
 		Hints:       readOnly,
-		Run: func(ctx context.Context, p access.Principal, in getCallArgs) (call.Call, error) {
+		Run: func(ctx context.Context, p access.Principal, in getCallArgs) (call.Part, error) {
 			id, err := call.ParseID(in.CallID)
 			if err != nil {
-				return call.Call{}, err
+				return call.Part{}, err
 			}
-			return calls.Get(ctx, p, id)
+			return calls.GetPart(ctx, p, id, in.Cursor)
 		},
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/google/uuid"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/postern-mcp/postern/internal/base/cursor"
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/suite/profile"
@@ -22,6 +23,7 @@ const (
 	MaxAskedDays = 92
 	maxFreeSlots = 80
 	maxBusySpans = 200
+	spanSize     = len(`{"start":"2006-01-02T15:04:05+07:00","end":"2006-01-02T15:04:05+07:00"},`)
 	// slotStep is what the present is rounded up to, so that the first free slot starts at a time that people would name.
 	slotStep = 15 * time.Minute
 )
@@ -154,14 +156,18 @@ func (a *Availability) fit(zone *time.Location) {
 		a.FreeSlots = a.FreeSlots[:maxFreeSlots]
 	}
 	var starts []time.Time
+	room := cursor.Budget - len(a.FreeSlots)*spanSize
 	for _, person := range a.People {
 		for _, span := range person.Busy {
 			starts = append(starts, span.Start)
 		}
+		person.Busy = nil
+		room -= cursor.Size(person)
 	}
-	if len(starts) > maxBusySpans {
+	// With no more spans than people, all could start at once, and asking again would get no further.
+	if most := max(min(maxBusySpans, room/spanSize), MaxAsked); len(starts) > most {
 		slices.SortFunc(starts, time.Time.Compare)
-		until := starts[maxBusySpans]
+		until := starts[most]
 		a.Note += fmt.Sprintf("busy lists only what starts before %s: ask again from then for the rest. freeSlots allows for all of it.", when.Format(until, zone))
 		for i, person := range a.People {
 			a.People[i].Busy = slices.DeleteFunc(person.Busy, func(span Span) bool { return !span.Start.Before(until) })

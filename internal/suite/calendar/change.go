@@ -37,7 +37,7 @@ func (s *Service) Create(ctx context.Context, p access.Principal, patch Patch, i
 				return Outcome{}, err
 			}
 			clashing, err := v.Clashes(e)
-			return Outcome{Entry: v.entry(e, e.Zone), Conflicts: clashing}, err
+			return v.fitOutcome(Outcome{Entry: v.entry(e, e.Zone), Conflicts: clashing}), err
 		})
 		if err != nil || replayed {
 			return err
@@ -110,7 +110,7 @@ func (s *Service) conclude(v *Visit, action string, e Event, dropped int) (outco
 			return outcome, err
 		}
 	}
-	return outcome, v.audit(action, e)
+	return v.fitOutcome(outcome), v.audit(action, e)
 }
 
 // Update changes an event that p's member organizes. A change to a series reaches

@@ -11,7 +11,6 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/cursor"
-	"github.com/postern-mcp/postern/internal/base/label"
 	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/suite/when"
 	"github.com/postern-mcp/postern/internal/tenant/access"
@@ -37,6 +36,8 @@ type Entry struct {
 	Attendees      []people.Mention `json:"attendees,omitempty"`
 	SeriesID       uuid.UUID        `json:"seriesId,omitzero"`
 	Recurrence     string           `json:"recurrence,omitzero"`
+	// NamesOmitted says that its people's names would not fit in a result.
+	NamesOmitted bool `json:"namesOmitted,omitzero"`
 
 	Event Event `json:"-"`
 	// Span is when it takes place, in the zone of Start and End.
@@ -76,8 +77,6 @@ type List struct {
 	NextCursor string  `json:"next_cursor,omitzero"`
 }
 
-const listedDescription = 300
-
 // listPlace keeps the first page's window, which a default would move at midnight.
 type listPlace struct {
 	After place     `json:"a"`
@@ -92,6 +91,7 @@ func (s *Service) List(ctx context.Context, p access.Principal, q Query) (list L
 			e, err := v.find(Target{Ref: q.EventID}, false)
 			if err == nil {
 				list.Events = []Entry{v.entry(e, v.Zone)}
+				v.fitEntry(&list.Events[0])
 			}
 			return err
 		}
@@ -111,8 +111,9 @@ func (s *Service) List(ctx context.Context, p access.Principal, q Query) (list L
 		}
 		for _, e := range found {
 			entry := v.entry(e, v.Zone)
-			entry.Description = label.Clip(e.Description, listedDescription)
-			entry.DescriptionCut = entry.Description != e.Description
+			if entry.cutDescription(); len(list.Events) == 0 { // the first is listed whatever its size
+				v.fitEntry(&entry)
+			}
 			list.Events = append(list.Events, entry)
 		}
 		if list.Events = list.Events[:cursor.Fit(list.Events, q.Limit, cursor.Budget)]; len(list.Events) == len(found) {

@@ -61,6 +61,9 @@ type Call struct {
 	Via string `json:"via,omitzero"`
 	// Conflicts are those of its people who already had something else then. Only Schedule sets it.
 	Conflicts []people.Mention `json:"conflicts,omitempty"`
+	// TextOmitted and NamesOmitted say that the agenda and notes, or its people's names, would not fit in a result.
+	TextOmitted  bool `json:"textOmitted,omitzero"`
+	NamesOmitted bool `json:"namesOmitted,omitzero"`
 
 	Version           int  `json:"-"`
 	MayLog, MayDelete bool `json:"-"`

@@ -180,6 +180,9 @@ func (s *Service) List(ctx context.Context, p access.Principal, q Query) (list L
 	if err := s.nameRecords(ctx, p, page...); err != nil {
 		return list, err
 	}
+	if len(page) > 0 && p.Credential != nil {
+		page[0].fitNames() // it is listed whatever its size
+	}
 	if list.Calls = page[:cursor.Fit(page, q.Limit, cursor.Budget)]; len(list.Calls) == len(found) {
 		return list, nil
 	}

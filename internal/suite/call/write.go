@@ -229,6 +229,9 @@ func (s *Service) change(ctx context.Context, p access.Principal, action, key st
 	if err != nil {
 		return Call{}, err
 	}
+	if p.Credential != nil { // only an assistant's answer has a size to keep to
+		c.fit()
+	}
 	return c, nil
 }
 
