@@ -46,11 +46,7 @@ func (attachment) Purge(tx *db.Tx, workspace uuid.UUID, records []uuid.UUID) err
 
 var _ record.Occupant = attachment{}
 
-// Occupied counts every call, because one tells of something that took place.
-func (attachment) Occupied(tx *db.Tx, workspace uuid.UUID, records []uuid.UUID, _ uuid.UUID) (occupied []uuid.UUID, err error) {
-	err = tx.Batch(func(batch *pgx.Batch) {
-		batch.Queue(`SELECT ARRAY(SELECT DISTINCT record_id FROM calls WHERE workspace_id = $1 AND record_id = ANY ($2))`, workspace, records).
-			QueryRow(func(row pgx.Row) error { return row.Scan(&occupied) })
-	})
-	return occupied, err
+// QueueOccupied counts every call, because one tells of something that took place.
+func (attachment) QueueOccupied(batch *pgx.Batch, workspace uuid.UUID, records []uuid.UUID, _ uuid.UUID) *pgx.QueuedQuery {
+	return batch.Queue(`SELECT DISTINCT record_id FROM calls WHERE workspace_id = $1 AND record_id = ANY ($2)`, workspace, records)
 }

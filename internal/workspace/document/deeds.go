@@ -227,15 +227,12 @@ func (e *editor) undoFolder(c logged) (err error) {
 	return err
 }
 
-// Occupied returns those of the records with a document that anyone but the credential has added or added to.
-func (follower) Occupied(tx *db.Tx, workspace uuid.UUID, records []uuid.UUID, credential uuid.UUID) (occupied []uuid.UUID, err error) {
-	err = tx.Batch(func(batch *pgx.Batch) {
-		batch.Queue(`SELECT ARRAY(
-			SELECT DISTINCT d.record_id FROM drive_changes c
-			LEFT JOIN files f ON f.workspace_id = $1 AND f.id = c.item_id AND f.trashed_at IS NULL
-			JOIN documents d ON d.workspace_id = $1 AND d.id = coalesce(f.document_id, c.item_id) AND d.trashed_at IS NULL
-			WHERE c.workspace_id = $1 AND c.record_id = ANY ($2) AND c.action = $3 AND (c.credential_id IS NULL OR c.credential_id <> $4))`,
-			workspace, records, added, credential).QueryRow(func(row pgx.Row) error { return row.Scan(&occupied) })
-	})
-	return occupied, err
+// QueueOccupied selects those of the records with a document that anyone but the credential has added or added to.
+func (follower) QueueOccupied(batch *pgx.Batch, workspace uuid.UUID, records []uuid.UUID, credential uuid.UUID) *pgx.QueuedQuery {
+	return batch.Queue(`
+		SELECT DISTINCT d.record_id FROM drive_changes c
+		LEFT JOIN files f ON f.workspace_id = $1 AND f.id = c.item_id AND f.trashed_at IS NULL
+		JOIN documents d ON d.workspace_id = $1 AND d.id = coalesce(f.document_id, c.item_id) AND d.trashed_at IS NULL
+		WHERE c.workspace_id = $1 AND c.record_id = ANY ($2) AND c.action = $3 AND (c.credential_id IS NULL OR c.credential_id <> $4)`,
+		workspace, records, added, credential)
 }

@@ -61,11 +61,7 @@ func (attachment) Purge(tx *db.Tx, workspace uuid.UUID, records []uuid.UUID) err
 
 var _ record.Occupant = attachment{}
 
-// Occupied counts every entry, because a person stands behind each.
-func (attachment) Occupied(tx *db.Tx, workspace uuid.UUID, records []uuid.UUID, _ uuid.UUID) (occupied []uuid.UUID, err error) {
-	err = tx.Batch(func(batch *pgx.Batch) {
-		batch.Queue(`SELECT ARRAY(SELECT DISTINCT subject_id FROM memory_entries WHERE workspace_id = $1 AND kind = 'record' AND subject_id = ANY ($2))`,
-			workspace, records).QueryRow(func(row pgx.Row) error { return row.Scan(&occupied) })
-	})
-	return occupied, err
+// QueueOccupied counts every entry, because a person stands behind each.
+func (attachment) QueueOccupied(batch *pgx.Batch, workspace uuid.UUID, records []uuid.UUID, _ uuid.UUID) *pgx.QueuedQuery {
+	return batch.Queue(`SELECT DISTINCT subject_id FROM memory_entries WHERE workspace_id = $1 AND kind = 'record' AND subject_id = ANY ($2)`, workspace, records)
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/jackc/pgx/v5"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/tenant/access"
@@ -22,8 +23,8 @@ type Deeds interface {
 
 // Occupant is an Attachment that can tell which records it holds something on, so that undoing their creation does not hide it unasked.
 type Occupant interface {
-	// Occupied leaves out what the credential put there, unless that is the nil id.
-	Occupied(tx *db.Tx, workspace uuid.UUID, records []uuid.UUID, credential uuid.UUID) ([]uuid.UUID, error)
+	// QueueOccupied queues a query for those of the records that hold something. It leaves out what the credential put there, unless that is the nil id.
+	QueueOccupied(batch *pgx.Batch, workspace uuid.UUID, records []uuid.UUID, credential uuid.UUID) *pgx.QueuedQuery
 }
 
 // Deed is one thing that a credential added to a record, deleted from it, or renamed.
@@ -53,18 +54,25 @@ func (u *undoer) findOccupied(trails map[uuid.UUID]*trail) error {
 			born = append(born, id)
 		}
 	}
-	for name, attachment := range u.attachments {
-		occupant, ok := attachment.(Occupant)
-		if !ok || born == nil {
-			continue
-		}
-		ids, err := occupant.Occupied(u.tx, u.p.Workspace.ID, born, u.result.Scope.Credential)
-		if err != nil {
-			return fmt.Errorf("look into the %s: %w", name, err)
-		}
+	if born == nil {
+		return nil
+	}
+	mark := func(rows pgx.Rows) error {
+		ids, err := pgx.CollectRows(rows, pgx.RowTo[uuid.UUID])
 		for _, id := range ids {
 			trails[id].relied = SnagOccupied
 		}
+		return err
+	}
+	err := u.tx.Batch(func(batch *pgx.Batch) {
+		for _, attachment := range u.attachments {
+			if occupant, ok := attachment.(Occupant); ok {
+				occupant.QueueOccupied(batch, u.p.Workspace.ID, born, u.result.Scope.Credential).Query(mark)
+			}
+		}
+	})
+	if err != nil {
+		return fmt.Errorf("look for what hangs on records: %w", err)
 	}
 	return nil
 }
