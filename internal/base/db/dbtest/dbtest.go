@@ -96,7 +96,8 @@ func clone(t testing.TB, template string) string {
 		t.Fatalf("start Postgres for the tests: %v", err)
 	}
 	name := fmt.Sprint("test_", clones.Add(1))
-	exec(t, fmt.Sprintf("CREATE DATABASE %s TEMPLATE %s OWNER %s", name, template, parse(t, cluster.URL(name)).User))
+	// Copying files takes half the work of the default, which goes through the buffers.
+	exec(t, fmt.Sprintf("CREATE DATABASE %s TEMPLATE %s OWNER %s STRATEGY file_copy", name, template, parse(t, cluster.URL(name)).User))
 	t.Cleanup(func() { exec(t, "DROP DATABASE "+name+" WITH (FORCE)") })
 	return name
 }
