@@ -63,7 +63,7 @@ func TestAWrongAnswerEndsTheLoad(t *testing.T) {
 
 func TestProxyCountsRoundTripsNotStatements(t *testing.T) {
 	t.Parallel()
-	b := &bench{}
+	b := &bench{options: options{Rounds: 1}}
 	defer b.close()
 	counter, err := b.countTrips(t.Context(), dbtest.UnmigratedURL(t))
 	if err != nil {

@@ -8,7 +8,9 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/localpg"
+	"github.com/postern-mcp/postern/migrations"
 )
 
 // postgres is the run's one cluster, with the settings of `postern serve`: every commit waits for the disk.
@@ -32,7 +34,19 @@ func startPostgres(ctx context.Context) (*postgres, error) {
 	if err := pg.open(ctx); err != nil {
 		return nil, errors.Join(err, pg.stop())
 	}
+	if err := pg.migrateTemplate(ctx); err != nil {
+		return nil, errors.Join(err, pg.stop())
+	}
 	return pg, nil
+}
+
+func (pg *postgres) migrateTemplate(ctx context.Context) error {
+	template, err := db.Open(ctx, pg.cluster.URL(localpg.Database))
+	if err != nil {
+		return err
+	}
+	defer template.Close()
+	return migrations.Apply(ctx, template)
 }
 
 func (pg *postgres) open(ctx context.Context) (err error) {
@@ -78,12 +92,21 @@ func (pg *postgres) stop() (err error) {
 	return errors.Join(err, pg.scratch.Remove())
 }
 
-// newDatabase returns the URL of an empty database. It goes with its scenario, so that its upkeep is charged to no other.
+// newDatabase returns the URL of a database with no tables.
 func (b *bench) newDatabase(ctx context.Context) (string, error) {
+	return b.copyDatabase(ctx, "template0")
+}
+
+func (b *bench) newMigratedDatabase(ctx context.Context) (string, error) {
+	return b.copyDatabase(ctx, localpg.Database)
+}
+
+// copyDatabase returns the URL of a copy. It goes with its scenario, so that its upkeep is charged to no other.
+func (b *bench) copyDatabase(ctx context.Context, template string) (string, error) {
 	pg := b.postgres
 	pg.databases++
 	name := fmt.Sprint("bench", pg.databases)
-	if _, err := pg.admin.Exec(ctx, `CREATE DATABASE `+name+` OWNER postern`); err != nil {
+	if _, err := pg.admin.Exec(ctx, `CREATE DATABASE `+name+` OWNER postern TEMPLATE `+template); err != nil {
 		return "", err
 	}
 	b.onClose(func() error {

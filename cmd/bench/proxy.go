@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 )
 
-const tripSamples = 51
+const tripSamplesPerRound = 10
 
 // tripCounter is a TCP proxy in front of Postgres. A round trip begins whenever
 // a client speaks after Postgres has, however many statements it then sends.
@@ -16,6 +16,7 @@ type tripCounter struct {
 	// databaseURL reaches the database through the proxy.
 	databaseURL string
 	trips       atomic.Int64
+	samples     int
 }
 
 // countTrips puts a tripCounter in front of a database. It has a cost of its own, so time nothing through it.
@@ -31,7 +32,7 @@ func (b *bench) countTrips(ctx context.Context, databaseURL string) (*tripCounte
 	b.onClose(listener.Close)
 	upstream := address.Host
 	address.Host = listener.Addr().String()
-	counter := &tripCounter{databaseURL: address.String()}
+	counter := &tripCounter{databaseURL: address.String(), samples: 1 + tripSamplesPerRound*b.Rounds}
 	go func() {
 		for {
 			conn, err := listener.Accept()
@@ -72,7 +73,7 @@ func (f onWrite) Write(p []byte) (int, error) {
 // perRequest returns the round trips of one of s's requests. It is a median,
 // which leaves out the preparing of statements and the polling of workers.
 func (c *tripCounter) perRequest(ctx context.Context, s *side) (int, error) {
-	samples := make([]int, tripSamples)
+	samples := make([]int, c.samples)
 	for i := range samples {
 		before := c.trips.Load()
 		if err := s.next(ctx); err != nil {

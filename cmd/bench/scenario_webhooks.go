@@ -18,7 +18,6 @@ import (
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/tenant/event"
 	"github.com/postern-mcp/postern/internal/webhook"
-	"github.com/postern-mcp/postern/migrations"
 )
 
 const (
@@ -110,7 +109,7 @@ func (s *site) emit(ctx context.Context, n int) error {
 
 // bareDrain starts the baseline on a database of its own, and returns a function that gives its rate on a backlog.
 func (b *bench) bareDrain(ctx context.Context) (func(n int) (float64, error), error) {
-	url, err := b.newDatabase(ctx)
+	url, err := b.newMigratedDatabase(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -119,9 +118,6 @@ func (b *bench) bareDrain(ctx context.Context) (func(n int) (float64, error), er
 		return nil, err
 	}
 	b.onClose(func() error { database.Close(); return nil })
-	if err := migrations.Apply(ctx, database); err != nil {
-		return nil, err
-	}
 	if _, err := b.start(ctx, launch{Program: "bare-river", DatabaseURL: url}); err != nil {
 		return nil, err
 	}

@@ -35,7 +35,7 @@ func (b *bench) newSite(ctx context.Context) (*site, error) { return b.newSiteWi
 // newSiteWith fills in l's program and database.
 func (b *bench) newSiteWith(ctx context.Context, l launch) (_ *site, err error) {
 	l.Program = "postern"
-	if l.DatabaseURL, err = b.newDatabase(ctx); err != nil {
+	if l.DatabaseURL, err = b.newMigratedDatabase(ctx); err != nil {
 		return nil, err
 	}
 	s := &site{}
