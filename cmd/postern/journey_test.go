@@ -43,11 +43,18 @@ func TestFromNothingToAClientAtWork(t *testing.T) {
 	setUpImportAndWork(t, server.await("running at"), server.await("/setup/"))
 }
 
-// startDemo runs the demo until the test ends.
-func startDemo(t *testing.T) (report demoReport) {
-	t.Helper()
+func TestTheDemoShowsEachFeatureAtWork(t *testing.T) {
+	t.Parallel()
+	var report demoReport
 	check(t, json.Unmarshal([]byte(newShell(t).start("demo", "--addr", "127.0.0.1:0", "--json").line()), &report))
-	return report
+	useDemoData(t, report)
+}
+
+func useDemoData(t *testing.T, report demoReport) {
+	t.Run("a reply goes out once approved", func(t *testing.T) { triageAndReply(t, report) })
+	t.Run("a new mail reaches a receiver, signed", func(t *testing.T) { followAMailToAReceiver(t, report) })
+	t.Run("a form from a mail is filled, signed and attached", func(t *testing.T) { fillAndSignAForm(t, report) })
+	t.Run("a meeting shows on each page", func(t *testing.T) { planAMeeting(t, report) })
 }
 
 func setUpImportAndWork(t *testing.T, origin, setUpLink string) {

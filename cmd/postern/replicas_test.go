@@ -46,10 +46,7 @@ func crossEveryFeature(t *testing.T, f *fleet) {
 	t.Run("set-up, import and records", func(t *testing.T) { setUpImportAndWork(t, f.url, setUpLink) })
 
 	report := f.addDemo(s)
-	t.Run("reply", func(t *testing.T) { triageAndReply(t, report) })
-	t.Run("webhook", func(t *testing.T) { followAMailToAReceiver(t, report) })
-	t.Run("PDF", func(t *testing.T) { fillAndSignAForm(t, report) })
-	t.Run("meeting", func(t *testing.T) { planAMeeting(t, report) })
+	useDemoData(t, report)
 	t.Run("OAuth", func(t *testing.T) { connectAndLoseAccess(t, f, report.Workspaces[1].Owner) })
 	t.Run("modules", func(t *testing.T) {
 		f.foundWithMailbox(t).UseModules(func(dotted string) string { return dotted })

@@ -15,11 +15,6 @@ import (
 	"github.com/postern-mcp/postern/web/webtest"
 )
 
-func TestAClientTriagesAndItsReplyGoesOutOnceApproved(t *testing.T) {
-	t.Parallel()
-	triageAndReply(t, startDemo(t))
-}
-
 func triageAndReply(t *testing.T, report demoReport) {
 	client := mcptest.Node(t, "triage.js")
 	acme := report.Workspaces[0]

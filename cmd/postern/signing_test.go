@@ -12,11 +12,6 @@ import (
 	"github.com/postern-mcp/postern/web/webtest"
 )
 
-func TestAFormFromAMailIsFilledSignedAndSentBack(t *testing.T) {
-	t.Parallel()
-	fillAndSignAForm(t, startDemo(t))
-}
-
 func fillAndSignAForm(t *testing.T, report demoReport) {
 	acme := report.Workspaces[0]
 	assistant := mcptest.New(t, report.MCPURL, acme.Key)

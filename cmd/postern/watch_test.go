@@ -10,11 +10,6 @@ import (
 	"github.com/postern-mcp/postern/web/webtest"
 )
 
-func TestInTheDemoAnImportedMailReachesAReceiverSigned(t *testing.T) {
-	t.Parallel()
-	followAMailToAReceiver(t, startDemo(t))
-}
-
 func followAMailToAReceiver(t *testing.T, report demoReport) {
 	acme, receiver := report.Workspaces[0], webhooktest.New(t)
 	client := mcptest.New(t, report.MCPURL, acme.Key)

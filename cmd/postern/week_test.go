@@ -22,11 +22,6 @@ func (key bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-func TestInTheDemoAClientPlansAMeetingAndItShowsOnEachPage(t *testing.T) {
-	t.Parallel()
-	planAMeeting(t, startDemo(t))
-}
-
 func planAMeeting(t *testing.T, report demoReport) {
 	acme := report.Workspaces[0]
 	c := webtest.NewChromium(t, report.URL)
