@@ -2,6 +2,7 @@ package record_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -29,14 +30,21 @@ func addAwkwardValues(f *testing.F) {
 	}
 }
 
+// asJSON makes a string of what is not JSON, so that no mutation is wasted.
+func asJSON(value string) string {
+	if jsontext.Value(value).IsValid() {
+		return value
+	}
+	quoted, _ := jsontext.AppendQuote(nil, strings.Trim(value, `"`)) // it replaces bad UTF-8, and says so
+	return string(quoted)
+}
+
 // No operand reaches Postgres as an error, and a negative operator finds exactly what its positive one does not.
 func FuzzFilter(f *testing.F) {
 	addAwkwardValues(f)
 	fx := sample(f)
 	f.Fuzz(func(t *testing.T, value string, pick uint8) {
-		if !jsontext.Value(value).IsValid() {
-			return
-		}
+		value = asJSON(value)
 		pair := int(pick) % len(fuzzedOperators)
 		for _, a := range things.Attributes {
 			var found []string
@@ -64,9 +72,7 @@ func FuzzValue(f *testing.F) {
 	fx := sample(f)
 	id := fx.create("things", `{"name":"E"}`)
 	f.Fuzz(func(t *testing.T, value string, _ uint8) {
-		if !jsontext.Value(value).IsValid() {
-			return
-		}
+		value = asJSON(value)
 		fx := *fx
 		fx.t = t
 		for _, a := range things.Attributes {
