@@ -35,11 +35,11 @@ BEGIN
         SELECT m.*, (row_number() OVER () - 1) / size AS part FROM (
             SELECT e.* FROM search_entries e
             WHERE get_byte(uuid_send(e.container_id), 6) >= 240 AND ts_filter(e.words, '{a}') @@ matching
-                AND (e.workspace_id = current_workspace() AND e.container_id = ANY (containers)) IS TRUE -- IS TRUE keeps the primary key out of the plan
+                AND (e.workspace_id = (SELECT current_workspace()) AND e.container_id = ANY (containers)) IS TRUE -- IS TRUE keeps the primary key out of the plan
             UNION ALL
             SELECT e.* FROM search_entries e
             WHERE e.words @@ matching
-                AND (e.workspace_id = current_workspace() AND e.container_id = ANY (containers)) IS TRUE AND NOT ts_filter(e.words, '{a}') @@ matching
+                AND (e.workspace_id = (SELECT current_workspace()) AND e.container_id = ANY (containers)) IS TRUE AND NOT ts_filter(e.words, '{a}') @@ matching
             LIMIT (skip::bigint + take + size - 1) / size * size + 1
         ) m
     )

@@ -44,7 +44,8 @@ var driveModule = module{
 		sample := entry.Files[0].ID.ID
 		return errors.Join(
 			f.exec(ctx, generateFiles, sample, f.rows),
-			f.exec(ctx, cloneWords(`SELECT id, name FROM files WHERE id <> $2`), sample),
+			// In order, because a search ranks first the matches that are stored first.
+			f.exec(ctx, cloneWords(`SELECT id, name FROM files WHERE id <> $2 ORDER BY id`), sample),
 		)
 	},
 	calls: []moduleCall{fileCall("a word in 20 files", "Narwhal"), fileCall("a word in 1% of the files", "Invoice")},
