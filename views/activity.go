@@ -9,8 +9,10 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/postern-mcp/postern/internal/suite/people"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/workspace/activity"
 	"github.com/postern-mcp/postern/mcp/tool"
 )
@@ -26,6 +28,8 @@ type ActivityScreen struct {
 
 	// Filter holds the page's query.
 	Filter Form
+	// Actors is the choice of a person, for whoever sees everyone's activity.
+	Actors people.Choice
 	Tools  *tool.Registry
 }
 
@@ -55,28 +59,26 @@ func (s ActivityScreen) dayPath(ctx context.Context, day audit.Day) string {
 	return s.path(ctx, "from", date, "to", date)
 }
 
-func (s ActivityScreen) memberOptions() []Option {
-	options := []Option{{Label: "Anyone"}}
-	for _, member := range s.Members {
-		option := Option{Value: member.ID.String(), Label: member.Name}
-		if member.Removed {
-			option.Label += " (removed)"
-		}
-		options = append(options, option)
+// actors adds the operator, who is no member.
+func (s ActivityScreen) actors() people.Choice {
+	choice := s.Actors
+	if s.Filter.Values.Get("member") == uuid.Nil.String() {
+		choice.Chosen, choice.Unknown, choice.Candidates = []people.Person{{}}, nil, nil
 	}
-	return append(options, Option{Value: uuid.Nil.String(), Label: "Operator"})
+	if !choice.Many {
+		choice.Offered = append(slices.Clone(choice.Offered), people.Person{})
+	}
+	return choice
 }
 
 func (s ActivityScreen) credentialOptions() []Option {
-	holders := map[uuid.UUID]string{}
-	for _, member := range s.Members {
-		holders[member.ID] = member.Name
-	}
+	labels := s.Credentials.Labels
+	several := slices.ContainsFunc(labels, func(c credential.Label) bool { return c.MemberID != labels[0].MemberID })
 	var active, ended []Option
-	for _, c := range s.Credentials {
+	for _, c := range labels {
 		option := Option{Value: c.ID.String(), Label: c.Name}
-		if len(holders) > 1 {
-			option.Label += " · " + holders[c.MemberID]
+		if several {
+			option.Label += " · " + c.MemberName
 		}
 		if c.Ended {
 			option.Label += " (ended)"
@@ -84,6 +86,9 @@ func (s ActivityScreen) credentialOptions() []Option {
 		} else {
 			active = append(active, option)
 		}
+	}
+	if s.Credentials.More {
+		ended = append(ended, Option{Value: "-", Label: "For an older one, use Activity on its row", Disabled: true})
 	}
 	return slices.Concat([]Option{{Label: "Any"}, {Value: uuid.Nil.String(), Label: "None: browser or command"}}, active, ended)
 }
@@ -137,11 +142,11 @@ func phrasePath(ctx context.Context, phrase activity.Phrase) string {
 	case phrase.Kind == activity.Object:
 		return objectPath(ctx, phrase.Object)
 	case phrase.Kind == activity.Member && (p.May(access.ReadPeople) || p.May(access.ManageMembers)):
-		return here(ctx, "members")
+		return listPath(here(ctx, "members"), url.Values{"q": {phrase.Text}})
 	case phrase.Kind == activity.Role && p.May(access.ManageRoles):
 		return here(ctx, "roles", phrase.ID.String())
 	case phrase.Kind == activity.Key && phrase.Managed:
-		return here(ctx, "keys")
+		return listPath(here(ctx, "keys"), url.Values{"q": {phrase.Text}})
 	case phrase.Kind == activity.Connection && phrase.Managed:
 		return here(ctx, "apps", phrase.ID.String())
 	}

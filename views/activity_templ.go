@@ -254,7 +254,7 @@ func activityFilter(s ActivityScreen) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		if frameOf(ctx).Principal.May(access.ManageAudit) {
-			templ_7745c5c3_Err = Select(s.Filter, Field{Name: "member", Label: "Person"}, s.memberOptions()).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = personChoice(s.Filter, Field{Name: "member", Label: "Person"}, s.actors(), "Anyone").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

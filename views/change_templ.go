@@ -28,7 +28,7 @@ func ListOf(p access.Principal, c credential.Credential) Link {
 	if c.Kind == credential.Key {
 		return Link{"API keys", WorkspacePath(p.Workspace.Slug, "keys")}
 	}
-	return Link{"Connected apps", appsPath(p, credential.ConnectionQuery{Everyone: c.Member.ID != p.Member.ID})}
+	return Link{"Connected apps", appsPath(p, c.Member.ID != p.Member.ID)}
 }
 
 // ChangeAccess shows a connection or a key and, while it is active, the form of its access.

@@ -71,13 +71,11 @@ func startingOptions(tools []tool.Tool) (options []Option) {
 }
 
 // clientsInUse returns, for each connected client, the narrowest rule that lasts: a redirect's port or path may change.
-func clientsInUse(credentials []credential.Credential) []access.ClientRule {
+func clientsInUse(clients []credential.Client) []access.ClientRule {
 	rules := map[access.ClientRule]bool{}
-	for _, c := range credentials {
-		if c.Kind == credential.Connection {
-			client := c.Client.Identity()
-			rules[cmp.Or(client.Document, client.Destination)] = true
-		}
+	for _, c := range clients {
+		client := c.Identity()
+		rules[cmp.Or(client.Document, client.Destination)] = true
 	}
 	return slices.Sorted(maps.Keys(rules))
 }

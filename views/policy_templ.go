@@ -145,7 +145,7 @@ func Policy(form Form, present policy.Present, tools []tool.Tool) templ.Componen
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if inUse := clientsInUse(present.Credentials); len(inUse) > 0 {
+				if inUse := clientsInUse(present.Clients); len(inUse) > 0 {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "<p id=\"clients-in-use\" class=\"hint row\">Connected now: ")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -34,9 +34,9 @@ func TestKeysInChromium(t *testing.T) {
 	c.Screenshot("key-ready")
 
 	c.Open(keysPath)
-	c.Click("tbody .actions button")
+	c.Follow("tbody [href$='/rotate']")
 	c.Screenshot("key-rotate")
-	c.Follow("dialog .primary")
+	c.Follow(".form-buttons .primary")
 	expectTools(t, s, c.Text(secretText), "search", "query", "read", "write", "edit_content", "organize", "propose_memory")
 	c.Open(keysPath)
 	c.Screenshot("keys")
@@ -45,6 +45,7 @@ func TestKeysInChromium(t *testing.T) {
 	if c.Do(chromedp.KeyEvent(kb.Escape)); c.Visible("dialog") {
 		t.Error("Escape leaves the dialog open")
 	}
+	inviteFromACrowd(t, s, c, owner)
 	c.DisableScripts()
 	c.Open(keysPath)
 	c.Click("tbody .actions .danger")
@@ -91,10 +92,10 @@ func TestMembersAndRolesInChromiumWithoutScripts(t *testing.T) {
 	c.Open(memberPath(admin, "remove"))
 	c.Screenshot("removal")
 	c.Open(membersPath)
-	c.Click("tbody .actions button")
-	c.Click("dialog [value=Sales]")
+	c.Follow("tbody [href$='/role']")
+	c.Click("[name=role][value=Sales]")
 	c.Screenshot("change-role")
-	if c.Follow("dialog .primary"); c.Text("tbody .badge") != "Sales" {
+	if c.Follow(".form-buttons .primary"); c.Text("tbody .badge") != "Sales" {
 		t.Errorf("after a change of role: %s", c.Text("main"))
 	}
 }

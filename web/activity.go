@@ -1,18 +1,22 @@
 package web
 
 import (
+	"cmp"
 	"io"
 	"mime"
 	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/base/fault"
+	"github.com/postern-mcp/postern/internal/suite/people"
+	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/views"
 )
@@ -25,11 +29,18 @@ func (h *Handler) activityRoutes(g *echo.Group) {
 
 func (h *Handler) activityPage(c echo.Context) error {
 	query := c.QueryParams()
+	actors, err := h.chooseActor(c, query)
+	if err != nil {
+		return err
+	}
 	filter, problem := activityFilter(query)
+	if problem != nil && problem.Field == "member" && len(actors.Candidates) > 0 {
+		problem.Message = "Choose whom you mean."
+	}
 	before, _ := uuid.Parse(query.Get("before")) // a broken one starts from the newest
 	page, err := h.Activity.Page(c.Request().Context(), principal(c), filter, before)
 	if refusal, ok := fault.As(err); ok {
-		problem = refusal
+		problem = cmp.Or(problem, refusal)
 	} else if err != nil {
 		return err
 	}
@@ -38,8 +49,24 @@ func (h *Handler) activityPage(c echo.Context) error {
 		status = statusOf(problem)
 	}
 	return h.render(c, status, views.Activity(views.ActivityScreen{
-		Page: page, Filter: views.Form{Values: query, Problem: problem}, Tools: h.Tools,
+		Page: page, Actors: actors, Filter: views.Form{Values: query, Problem: problem}, Tools: h.Tools,
 	}))
+}
+
+// chooseActor puts an id in place of whatever the choice of a person sent, if that stands for someone.
+func (h *Handler) chooseActor(c echo.Context, query url.Values) (people.Choice, error) {
+	if !principal(c).May(access.ManageAudit) {
+		return people.Choice{}, nil
+	}
+	name := views.PickedPerson(query["member"])
+	choice, err := h.chooseOne(c, people.Actors, query["member"])
+	if len(choice.Chosen) > 0 {
+		name = choice.Chosen[0].ID.String()
+	} else if strings.EqualFold(name, people.Mention{}.Label()) {
+		name = uuid.Nil.String()
+	}
+	query.Set("member", name)
+	return choice, err
 }
 
 // activityFilter returns as much of the filter as it could read, and what is wrong with the rest.

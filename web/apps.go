@@ -3,7 +3,6 @@ package web
 import (
 	"net/http"
 	"net/url"
-	"strconv"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -24,16 +23,12 @@ func (h *Handler) appRoutes(g *echo.Group) {
 	}
 }
 
-func (h *Handler) appsPage(c echo.Context) (err error) {
-	p := principal(c)
-	page, _ := strconv.ParseUint(c.QueryParam("page"), 10, 16) // anything else is the first page
-	list := views.AppList{Endpoint: h.link(mcp.Path), Query: credential.ConnectionQuery{
-		Everyone: c.QueryParam("of") == "everyone" && p.May(access.ManageCredentials), Search: c.QueryParam("q"), Page: int(page),
-	}}
-	if list.Connections, list.Total, err = h.Credentials.Connections(c.Request().Context(), p, list.Query); err != nil {
+func (h *Handler) appsPage(c echo.Context) error {
+	list, err := h.credentialList(c, credential.Connection, c.QueryParam("of") == "everyone" && principal(c).May(access.ManageCredentials))
+	if err != nil {
 		return err
 	}
-	return h.render(c, http.StatusOK, views.Apps(list))
+	return h.render(c, http.StatusOK, views.Apps(list, h.link(mcp.Path)))
 }
 
 func (h *Handler) namedCredential(c echo.Context) (credential.Credential, error) {

@@ -53,11 +53,11 @@ func expectLevel(t *testing.T, page *webtest.Page, want string) {
 
 func connectionsOf(t *testing.T, s *servertest.Server, p access.Principal) []credential.Credential {
 	t.Helper()
-	connections, _, err := s.Credentials.Connections(t.Context(), p, credential.ConnectionQuery{})
+	page, err := s.Credentials.Page(t.Context(), p, credential.Query{Kind: credential.Connection})
 	if err != nil {
 		t.Fatal(err)
 	}
-	return connections
+	return slices.Concat(page.Active, page.Ended)
 }
 
 func TestConsentSaysWhoAsksAndGrantsOnlyWhatWasChosen(t *testing.T) {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/postern-mcp/postern/internal/mail/mailbox"
 	"github.com/postern-mcp/postern/internal/tenant/access"
-	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/mcp"
 	"github.com/postern-mcp/postern/views"
 )
@@ -18,11 +17,7 @@ func (h *Handler) home(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	keys, err := h.Credentials.List(ctx, p, credential.Key)
-	if err != nil {
-		return err
-	}
-	_, apps, err := h.Credentials.Connections(ctx, p, credential.ConnectionQuery{})
+	tally, err := h.Credentials.Tally(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -31,7 +26,7 @@ func (h *Handler) home(c echo.Context) error {
 		return err
 	}
 	overview := views.Overview{
-		Objects: visitOf(c).objects, Counts: counts, HasKey: len(keys) > 0, Apps: apps, Endpoint: h.link(mcp.Path),
+		Objects: visitOf(c).objects, Counts: counts, Tally: tally, Endpoint: h.link(mcp.Path),
 		HasZone: own.Chosen, OffersMail: h.Mailboxes.Configured() && mailbox.Require(p, access.GmailRead) == nil,
 	}
 	if overview.OffersMail {

@@ -3,7 +3,6 @@ package web
 import (
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"time"
 
@@ -23,21 +22,18 @@ func (h *Handler) keyRoutes(g *echo.Group) {
 	g.GET("/keys/new", h.newKeyPage)
 	g.POST("/keys/new", h.createKey)
 	g.POST("/keys/preview", h.previewKey)
+	g.GET("/keys/:id/rotate", h.rotationPage)
 	g.POST("/keys/:id/rotate", h.rotateKey)
 	g.POST("/keys/:id/end-overlap", h.endOverlap)
 	g.POST("/keys/:id/revoke", h.revokeKey)
 }
 
 func (h *Handler) keysPage(c echo.Context) error {
-	keys, err := h.Credentials.List(c.Request().Context(), principal(c), credential.Key)
+	list, err := h.credentialList(c, credential.Key, true)
 	if err != nil {
 		return err
 	}
-	active := slices.IndexFunc(keys, func(key credential.Credential) bool { return key.Status != credential.Active })
-	if active < 0 {
-		active = len(keys)
-	}
-	return h.render(c, http.StatusOK, views.Keys(keys[:active], keys[active:]))
+	return h.render(c, http.StatusOK, views.Keys(list))
 }
 
 func (h *Handler) newKeyPage(c echo.Context) error {
@@ -58,12 +54,13 @@ func (h *Handler) previewKey(c echo.Context) error {
 }
 
 func (h *Handler) renderKeyForm(c echo.Context, status int, form views.Form) error {
-	holders, err := h.Credentials.KeyHolders(c.Request().Context(), principal(c))
+	wanted, _ := uuid.Parse(form.Values.Get("member")) // the preview refuses anything else
+	holders, more, err := h.Credentials.KeyHolders(c.Request().Context(), principal(c), wanted)
 	if err != nil {
 		return err
 	}
 	return h.renderPreviewed(c, status, form, h.keyPreview, func(form views.Form, choices views.AccessChoices) templ.Component {
-		return views.NewKey(form, views.KeyChoices{AccessChoices: choices, Holders: holders})
+		return views.NewKey(form, views.KeyChoices{AccessChoices: choices, Holders: holders, MoreHolders: more})
 	})
 }
 
@@ -122,6 +119,17 @@ func (h *Handler) createKey(c echo.Context) error {
 func (h *Handler) revealKey(c echo.Context, key credential.Issued) error {
 	tools := h.Tools.Visible(key.Principal(principal(c).Workspace))
 	return h.render(c, http.StatusOK, views.RevealKey(key, tools, h.link("/mcp")))
+}
+
+func (h *Handler) rotationPage(c echo.Context) error {
+	key, err := h.namedCredential(c)
+	if err != nil {
+		return err
+	}
+	if err := key.RequireRotatable(principal(c)); err != nil {
+		return err
+	}
+	return h.render(c, http.StatusOK, views.RotateKey(key))
 }
 
 func (h *Handler) rotateKey(c echo.Context) error {

@@ -112,18 +112,18 @@ func TestRotationOverlapsUntilItIsStopped(t *testing.T) {
 	owner := s.Workspace("acme")
 	b, first := browserOf(t, s, owner), s.Key(owner, access.WorkspaceDelete).Token
 
-	list := b.Get(keysPath)
-	second := list.Submit("Rotate key", nil).Expect(http.StatusOK, "Old key stops").Text(secretText)
-	list.Submit("Rotate key", webtest.Fields{"overlap": {"0"}}).Expect(http.StatusConflict, "has been rotated since")
+	rotation := b.Get(keysPath).Follow("Rotate")
+	second := rotation.Submit("Rotate key", nil).Expect(http.StatusOK, "Old key stops").Text(secretText)
+	rotation.Submit("Rotate key", webtest.Fields{"overlap": {"0"}}).Expect(http.StatusConflict, "has been rotated since")
 	expectTools(t, s, first, "delete")
 	expectTools(t, s, second, "delete")
 
-	list = b.Get(keysPath).Within(".overlap", first[len(first)-4:]).Submit("Stop old key", nil)
+	list := b.Get(keysPath).Within(".overlap", first[len(first)-4:]).Submit("Stop old key", nil)
 	expectTexts(t, list, ".overlap")
 	expectUnauthorised(t, s, first)
 	expectTools(t, s, second, "delete")
 
-	third := list.Submit("Rotate key", webtest.Fields{"overlap": {"0"}, "lifetime": {"never"}}).Expect(http.StatusOK, "Expires Never").Text(secretText)
+	third := list.Follow("Rotate").Submit("Rotate key", webtest.Fields{"overlap": {"0"}, "lifetime": {"never"}}).Expect(http.StatusOK, "Expires Never").Text(secretText)
 	expectUnauthorised(t, s, second)
 	expectTools(t, s, third, "delete")
 
@@ -147,6 +147,7 @@ func TestAdminsRevokeButNeverHoldAnothersKey(t *testing.T) {
 
 	b := browserOf(t, s, owner)
 	b.Post(keysPath+"/new", webtest.Fields{"name": {"Theirs"}, "scopes": {"mcp:read"}, "member": {member.Member.ID.String()}}).Expect(http.StatusForbidden)
+	b.Get(keysPath + "/" + members.ID.String() + "/rotate").Expect(http.StatusForbidden)
 	b.Post(keysPath+"/"+members.ID.String()+"/rotate", webtest.Fields{"overlap": {"0"}}).Expect(http.StatusForbidden)
 	row := b.Get(keysPath).Within("tr", members.Hint())
 	expectTexts(t, row, ".actions > .row > button", "Revoke")

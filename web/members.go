@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/account"
 	"github.com/postern-mcp/postern/internal/tenant/roster"
 	"github.com/postern-mcp/postern/views"
 )
@@ -19,6 +20,7 @@ func (h *Handler) memberRoutes(g *echo.Group) {
 	g.POST("/members/invitations/:id/withdraw", h.withdrawInvitation)
 	g.GET("/members/service", h.serviceMemberPage)
 	g.POST("/members/service", h.addServiceMember)
+	g.GET("/members/:id/role", h.memberRolePage)
 	g.POST("/members/:id/role", h.changeRole)
 	g.GET("/members/:id/remove", h.removalPage)
 	g.POST("/members/:id/remove", h.removeMember)
@@ -26,28 +28,12 @@ func (h *Handler) memberRoutes(g *echo.Group) {
 }
 
 func (h *Handler) membersPage(c echo.Context) error {
-	ctx, p := c.Request().Context(), principal(c)
-	members, err := h.Accounts.Members(ctx, p)
+	query := account.ListQuery{Search: searchParam(c), People: pageNumber(c, "page"), Services: pageNumber(c, "services"), Invitations: pageNumber(c, "invitations")}
+	listing, err := h.Accounts.List(c.Request().Context(), principal(c), query)
 	if err != nil {
 		return err
 	}
-	var list views.MemberList
-	for _, member := range members {
-		if member.Service {
-			list.Services = append(list.Services, member)
-		} else {
-			list.People = append(list.People, member)
-		}
-	}
-	if p.May(access.ManageMembers) {
-		if list.Invitations, err = h.Accounts.Invitations(ctx, p); err != nil {
-			return err
-		}
-		if list.Roles, err = h.Accounts.Roles(ctx, p); err != nil {
-			return err
-		}
-	}
-	return h.render(c, http.StatusOK, views.Members(list))
+	return h.render(c, http.StatusOK, views.Members(views.MemberList{Listing: listing, Search: query.Search}))
 }
 
 // memberForm shows a form that adds a member: afresh with role chosen, or again with the refusal in problem.
@@ -95,6 +81,22 @@ func (h *Handler) addServiceMember(c echo.Context) error {
 		return h.memberForm(c, views.NewServiceMember, "", err)
 	}
 	return h.done(c, workspacePath(c, "members"), member.Name+" is added. Next, make a key for it.")
+}
+
+func (h *Handler) memberRolePage(c echo.Context) error {
+	id, err := idParam(c, "id")
+	if err != nil {
+		return err
+	}
+	member, err := h.Accounts.Manageable(c.Request().Context(), principal(c), id)
+	if err != nil {
+		return err
+	}
+	roles, err := h.Accounts.Roles(c.Request().Context(), principal(c))
+	if err != nil {
+		return err
+	}
+	return h.render(c, http.StatusOK, views.ChangeRole(member, roles))
 }
 
 func (h *Handler) changeRole(c echo.Context) error {

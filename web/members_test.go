@@ -63,7 +63,7 @@ func TestARoleChangeHoldsFromTheNextRequest(t *testing.T) {
 	theirs.Get("/w/acme/roles").Expect(http.StatusOK)
 	expectTools(t, s, key.Token, "search", "query", "read", "delete")
 
-	page := browserOf(t, s, owner).Get(membersPath).Within("tr", admin.Email).Submit("Save role", webtest.Fields{"role": {access.ViewerRole}})
+	page := browserOf(t, s, owner).Get(membersPath).Within("tr", admin.Email).Follow("Change role").Submit("Save role", webtest.Fields{"role": {access.ViewerRole}})
 
 	expectTexts(t, page.Expect(http.StatusOK, "The role is changed.").Within("tr", admin.Email), ".badge", "Viewer")
 	theirs.Get("/w/acme/roles").Expect(http.StatusForbidden)
@@ -83,7 +83,7 @@ func TestTheLastOwnerStays(t *testing.T) {
 	b.Post(memberPath(owner, "remove"), nil).Expect(http.StatusConflict, "the only owner")
 	b.Post(memberPath(owner, "role"), webtest.Fields{"role": {access.AdminRole}}).Expect(http.StatusConflict, "the only owner")
 
-	b.Get(membersPath).Within("tr", heir.Email).Submit("Save role", webtest.Fields{"role": {access.OwnerRole}}).
+	b.Get(membersPath).Within("tr", heir.Email).Follow("Change role").Submit("Save role", webtest.Fields{"role": {access.OwnerRole}}).
 		Within("tr", owner.Email).Follow("Leave").Submit("Leave workspace", nil).Expect(http.StatusOK, "You have left acme.")
 	b.Get(membersPath).Expect(http.StatusNotFound)
 }

@@ -41,8 +41,8 @@ const (
 		chat/new chat/$channel chat/$channel/settings chat/search?q=renewal chat/threads/$oldMessage
 		calendar?week=2030-01-07 calendar/new calendar/events/$series calendar/events/$series/edit calendar/sync
 		calls calls/schedule calls/log calls/$call calls/$scheduled/log profile
-		teams teams/$oldTeam members members/invite members/service members/$colleague/remove roles roles/new roles/$role
-		apps apps/$app keys keys/new keys/$key/access credentials/$key credentials/$key/try/query policy storage
+		teams teams/$oldTeam members members/invite members/service members/$colleague/role members/$colleague/remove roles roles/new roles/$role
+		apps apps/$app keys keys/new keys/$key/access keys/$key/rotate credentials/$key credentials/$key/try/query policy storage
 		webhooks webhooks/new webhooks/$webhook activity activity?tool=delete activity/export.csv?outcome=failed`
 )
 
@@ -59,6 +59,7 @@ func pageTour() []step {
 		{path: leads + "?q=" + rareWord, says: rareSurname},
 		{path: leads + "/trash", says: "Mistake", grows: counted},
 		{path: leads + "/matches?q=" + rareSurname, says: rareSurname},
+		{path: "people/members?q=member+199", says: "member199@"},
 		{path: home + "/objects/companies/records/$company", says: "Largest $n", grows: "counts its leads"},
 		{path: home + "/objects/companies/records/$company/merge?with=$rival", grows: "counts their leads"},
 		{path: home + "/history/undo?batch=$import", grows: "checks every imported lead"},

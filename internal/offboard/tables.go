@@ -2,7 +2,7 @@ package offboard
 
 // Exported maps each table that an export holds to the columns that it leaves out. No bytea column is ever in one.
 var Exported = map[string][]string{
-	"workspaces": nil, "members": nil, "roles": nil, "invitations": nil, "credentials": nil, "policies": nil, "profiles": nil,
+	"workspaces": nil, "members": {"folded_name", "folded_text"}, "roles": nil, "invitations": nil, "credentials": nil, "policies": nil, "profiles": nil,
 	"audit_entries": nil, "audit_retention": nil, "approvals": {"digest"},
 	"objects": nil, "records": {"links"}, "record_changes": nil, "record_batches": nil, "record_merges": nil,
 	"folders": nil, "documents": nil, "files": {"content"}, "drive_changes": nil,

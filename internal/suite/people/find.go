@@ -45,6 +45,8 @@ func (d *Directory) FindEver(field, name string) (Person, error) {
 		return Person{}, listing(refusal(fault.ValueInvalid, field, "several members are called %.60q.", name), found, len(found))
 	case uuid.Validate(strings.TrimPrefix(name, "user:")) == nil:
 		return Person{}, d.suggesting(refusal(fault.NotFound, field, "there is no member with that id."), "")
+	case name == "":
+		return Person{}, d.suggesting(refusal(fault.NotFound, field, "name a member."), "")
 	case !d.seesAll:
 		return Person{}, d.suggesting(refusal(fault.NotFound, field, "your role cannot look people up, so name anyone but yourself by id."), "")
 	}

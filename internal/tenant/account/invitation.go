@@ -96,18 +96,6 @@ func clearForInvitation(r *roster.Roster, email string) error {
 	return r.Tx.Exec(`DELETE FROM invitations WHERE email = ?`, email).Error // expired, and not yet swept
 }
 
-// Invitations returns the open invitations, newest first. It needs members:manage.
-func (s *Service) Invitations(ctx context.Context, p access.Principal) (invitations []Invitation, err error) {
-	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
-		if err := r.Actor.RequirePermission(access.ManageMembers); err != nil {
-			return err
-		}
-		invitations, err = openInvitations(r)
-		return err
-	})
-	return invitations, err
-}
-
 // Withdraw ends an invitation. It needs members:manage and every right of the role offered.
 func (s *Service) Withdraw(ctx context.Context, p access.Principal, id uuid.UUID) error {
 	return s.manage(ctx, p, access.ManageMembers, func(r *roster.Roster) error {

@@ -18,8 +18,7 @@ import (
 // people nor manage members sees only themselves.
 func (s *Service) Members(ctx context.Context, p access.Principal) (members []roster.Member, err error) {
 	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
-		everyone := r.Actor.May(access.ReadPeople) || r.Actor.May(access.ManageMembers)
-		members, err = r.Members(roster.Current, roster.Where("(? OR id = ?)", everyone, p.Member.ID))
+		members, err = r.Members(roster.Current, visibleTo(r.Actor))
 		return err
 	})
 	return members, err
@@ -48,6 +47,20 @@ func (s *Service) AddServiceMember(ctx context.Context, p access.Principal, name
 }
 
 var errServiceOwner = fault.New(fault.ValueInvalid, "A service member cannot be an owner.").On("role")
+
+// Manageable returns a member whose role p may change, or the refusal that ChangeRole would give whatever the new role.
+func (s *Service) Manageable(ctx context.Context, p access.Principal, id uuid.UUID) (member roster.Member, err error) {
+	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
+		if err := r.Actor.RequirePermission(access.ManageMembers); err != nil {
+			return err
+		}
+		if member, err = r.Member(id); err != nil {
+			return err
+		}
+		return r.RequireCover(member.Role)
+	})
+	return member, err
+}
 
 // ChangeRole gives a member another role. It needs members:manage, and every right of both roles.
 func (s *Service) ChangeRole(ctx context.Context, p access.Principal, id uuid.UUID, roleName string) error {

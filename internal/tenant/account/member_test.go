@@ -92,7 +92,7 @@ func TestNobodyGrantsOrTakesMoreThanTheyHold(t *testing.T) {
 		"an admin invites an owner":    invite(admin, "new@sample.example", access.OwnerRole),
 		"a member removes a viewer":    s.Remove(ctx, writer, viewer.Member.ID),
 		"a member invites":             invite(writer, "new@sample.example", access.ViewerRole),
-		"a member lists invitations":   errOf(s.Invitations(ctx, writer)),
+		"a member opens a role form":   errOf(s.Manageable(ctx, writer, writer.Member.ID)),
 		"a member makes a role":        errOf(s.CreateRole(ctx, writer, "Empty", access.Rights{})),
 		"rights lost mid-request":      s.Remove(ctx, former, viewer.Member.ID),
 		"an owner's key":               invite(key, "new@sample.example", access.ViewerRole),

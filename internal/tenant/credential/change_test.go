@@ -107,7 +107,7 @@ func TestConnectionsArePagedAndSearched(t *testing.T) {
 	f := tenanttest.New(t, dbtest.New(t), nil)
 	owner := f.Workspace("acme")
 	member := f.Member(owner, access.MemberRole)
-	for i := range credential.ConnectionsPerPage + 1 {
+	for i := range credential.PerPage + 1 {
 		f.Connect(member, credential.Client{ID: fmt.Sprint("client", i), Name: "Batch", RedirectURI: "https://batch.example/back"}, recordsAt(access.LevelRead))
 	}
 	f.Connect(owner, editor, recordsAt(access.LevelRead))
@@ -115,20 +115,21 @@ func TestConnectionsArePagedAndSearched(t *testing.T) {
 
 	for _, c := range []struct {
 		by          access.Principal
-		query       credential.ConnectionQuery
+		query       credential.Query
 		page, total int
 	}{
-		{owner, credential.ConnectionQuery{}, 1, 1},
-		{owner, credential.ConnectionQuery{Everyone: true}, 50, 52},
-		{owner, credential.ConnectionQuery{Everyone: true, Page: 1}, 2, 52},
-		{owner, credential.ConnectionQuery{Everyone: true, Search: " EDITOR.example"}, 1, 1},
-		{owner, credential.ConnectionQuery{Everyone: true, Search: member.Member.Name}, 50, 51},
-		{owner, credential.ConnectionQuery{Everyone: true, Search: "%"}, 0, 0},
-		{member, credential.ConnectionQuery{Everyone: true, Search: "editor"}, 0, 0},
+		{owner, credential.Query{}, 1, 1},
+		{owner, credential.Query{Everyone: true}, 50, 52},
+		{owner, credential.Query{Everyone: true, Page: 1}, 2, 52},
+		{owner, credential.Query{Everyone: true, Search: " EDITOR.example"}, 1, 1},
+		{owner, credential.Query{Everyone: true, Search: member.Member.Name}, 50, 51},
+		{owner, credential.Query{Everyone: true, Search: "%"}, 0, 0},
+		{member, credential.Query{Everyone: true, Search: "editor"}, 0, 0},
 	} {
-		page, total, err := f.Credentials.Connections(t.Context(), c.by, c.query)
-		if err != nil || len(page) != c.page || int(total) != c.total {
-			t.Errorf("%s, %+v: %d of %d (%v), want %d of %d", c.by.Member.Name, c.query, len(page), total, err, c.page, c.total)
+		c.query.Kind = credential.Connection
+		page, err := f.Credentials.Page(t.Context(), c.by, c.query)
+		if err != nil || len(page.Active) != c.page || page.AllActive != c.total {
+			t.Errorf("%s, %+v: %d of %d (%v), want %d of %d", c.by.Member.Name, c.query, len(page.Active), page.AllActive, err, c.page, c.total)
 		}
 	}
 }

@@ -2,13 +2,10 @@ package credential
 
 import (
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/google/uuid"
-	"gorm.io/gorm"
 
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/fault"
@@ -70,7 +67,7 @@ func (s *Service) Propose(ctx context.Context, p access.Principal, client Client
 			return err
 		}
 		earlier, err := load(r, roster.Where(
-			"c.id = (SELECT id FROM credentials WHERE member_id = ? AND client_id = ? ORDER BY created_at DESC LIMIT 1)", p.Member.ID, client.ID))
+			"c.id = (SELECT id FROM credentials WHERE member_id = ? AND kind = ? AND client_id = ? ORDER BY created_at DESC LIMIT 1)", p.Member.ID, Connection, client.ID))
 		start := startingGrant(r.Actor.Policy, asked)
 		if len(earlier) > 0 {
 			proposal.Earlier, start = &earlier[0], earlier[0].Grant()
@@ -99,37 +96,4 @@ func startingGrant(policy access.Policy, asked []access.Scope) Grant {
 		}
 	}
 	return start
-}
-
-// ConnectionsPerPage is the most that Connections returns.
-const ConnectionsPerPage = 50
-
-// ConnectionQuery picks connections.
-type ConnectionQuery struct {
-	// Everyone adds those of other members, if the caller manages credentials.
-	Everyone bool
-	// Search is part of an app's name or address, or of a member's name.
-	Search string
-	// Page counts from zero.
-	Page int
-}
-
-// Connections returns one page of connections, in the order of List, and the number on all pages.
-func (s *Service) Connections(ctx context.Context, p access.Principal, query ConnectionQuery) (page []Credential, total int64, err error) {
-	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
-		matching := func(q *gorm.DB) *gorm.DB {
-			q = visibleTo(r.Actor)(q).Where("c.kind = ? AND (? OR c.member_id = ?)", Connection, query.Everyone, p.Member.ID)
-			if query.Search == "" {
-				return q
-			}
-			return q.Where(`strpos(lower(concat_ws(' ', c.name, c.client_id, c.redirect_uri, (SELECT name FROM members WHERE id = c.member_id))), lower(?)) > 0`,
-				strings.TrimSpace(query.Search))
-		}
-		if err := r.Tx.Table("credentials c").Scopes(matching).Count(&total).Error; err != nil {
-			return fmt.Errorf("count connections: %w", err)
-		}
-		page, err = load(r, matching, func(q *gorm.DB) *gorm.DB { return q.Limit(ConnectionsPerPage).Offset(query.Page * ConnectionsPerPage) })
-		return err
-	})
-	return page, total, err
 }

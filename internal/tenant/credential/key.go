@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -90,13 +91,26 @@ func (s *Service) PreviewKey(ctx context.Context, p access.Principal, key NewKey
 	return preview, err
 }
 
-// KeyHolders returns the members that p may make keys for.
-func (s *Service) KeyHolders(ctx context.Context, p access.Principal) (holders []roster.Member, err error) {
+// MostHolders is the most service members that KeyHolders lists by name.
+const MostHolders = 50
+
+// KeyHolders returns members that p may make keys for: p, the first MostHolders
+// service members, and wanted if it is one of the rest. More says that there is a rest.
+func (s *Service) KeyHolders(ctx context.Context, p access.Principal, wanted uuid.UUID) (holders []roster.Member, more bool, err error) {
 	err = roster.Read(ctx, s.db, p, func(r *roster.Roster) error {
-		holders, err = SpokenFor(r)
+		holders, err = SpokenFor(r, roster.Part(0, MostHolders+1))
+		if more = len(holders) > 1+MostHolders; !more {
+			return err
+		}
+		holders = holders[:1+MostHolders]
+		if slices.ContainsFunc(holders, func(m roster.Member) bool { return m.ID == wanted }) {
+			return nil
+		}
+		named, err := SpokenFor(r, roster.Where("id = ?", wanted))
+		holders = append(holders, named[min(len(named), 1):]...)
 		return err
 	})
-	return holders, err
+	return holders, more, err
 }
 
 func draft(r *roster.Roster, key NewKey) (Credential, error) {

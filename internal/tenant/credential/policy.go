@@ -68,6 +68,15 @@ func days(n int) string {
 // Working returns the workspace's active credentials. Its caller has authorised itself.
 func Working(r *roster.Roster) ([]Credential, error) { return load(r, roster.Where(credentialLives)) }
 
+// Clients returns those that have an active connection. Its caller has authorised itself.
+func Clients(r *roster.Roster) (clients []Client, err error) {
+	err = r.Tx.Raw(`SELECT DISTINCT client_id AS id, redirect_uri FROM credentials c WHERE kind = ? AND `+credentialLives, Connection).Scan(&clients).Error
+	if err != nil {
+		return nil, fmt.Errorf("list the connected clients: %w", err)
+	}
+	return clients, nil
+}
+
 // Under returns c as it would be if its workspace had policy.
 func (c Credential) Under(policy access.Policy) Credential {
 	c.Member.Policy = policy

@@ -33,14 +33,13 @@ func (s *Service) Rotate(ctx context.Context, p access.Principal, id uuid.UUID, 
 	}
 	err = roster.Amend(ctx, s.db, p, func(r *roster.Roster) error {
 		c, err := find(r, id)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case !SpeaksFor(r.Actor, c.Member):
-			return errNotYours
-		case c.Kind != Key || c.Status != Active:
-			return fault.New(fault.Conflict, "Only an active key can be rotated. Make a new one instead.")
-		case rotation.Replaces != "" && rotation.Replaces != c.Hint():
+		}
+		if err := c.RequireRotatable(r.Actor); err != nil {
+			return err
+		}
+		if rotation.Replaces != "" && rotation.Replaces != c.Hint() {
 			return fault.New(fault.Conflict, "This key has been rotated since you opened the page, and the new one is shown only once.")
 		}
 		if err := retireSecrets(r, c, rotation.Overlap); err != nil {
@@ -53,6 +52,17 @@ func (s *Service) Rotate(ctx context.Context, p access.Principal, id uuid.UUID, 
 		return err
 	})
 	return issued, err
+}
+
+// RequireRotatable refuses unless p may rotate c.
+func (c Credential) RequireRotatable(p access.Principal) error {
+	switch {
+	case !SpeaksFor(p, c.Member):
+		return errNotYours
+	case c.Kind != Key || c.Status != Active:
+		return fault.New(fault.Conflict, "Only an active key can be rotated. Make a new one instead.")
+	}
+	return nil
 }
 
 func retireSecrets(r *roster.Roster, c Credential, overlap time.Duration) error {

@@ -24,8 +24,8 @@ func New(database *db.DB) *Service { return &Service{db: database} }
 type Present struct {
 	Settings Settings
 	Roles    []roster.Role
-	// Credentials are the active ones.
-	Credentials []credential.Credential
+	// Clients are those that are connected now.
+	Clients []credential.Client
 }
 
 // Get returns the policy of p's workspace.
@@ -35,7 +35,7 @@ func (s *Service) Get(ctx context.Context, p access.Principal) (present Present,
 			return err
 		}
 		present = Present{Settings: settingsOf(r.Actor.Policy), Roles: r.Roles}
-		present.Credentials, err = credential.Working(r)
+		present.Clients, err = credential.Clients(r)
 		return err
 	})
 	return present, err

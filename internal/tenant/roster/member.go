@@ -38,11 +38,6 @@ func (m Member) In(workspace access.Workspace) access.Principal {
 // Current narrows Members to those who have not been removed.
 func Current(q *gorm.DB) *gorm.DB { return q.Where("removed_at IS NULL") }
 
-// Matching narrows Members to those whose name or address holds every word of text, whatever its case and accents.
-func Matching(text string) func(*gorm.DB) *gorm.DB {
-	return Where(HoldsWords("folded_text", "?"), text)
-}
-
 // Part narrows any list to at most limit rows, after the first skipped.
 func Part(skipped, limit int) func(*gorm.DB) *gorm.DB {
 	return func(q *gorm.DB) *gorm.DB { return q.Offset(skipped).Limit(limit) }

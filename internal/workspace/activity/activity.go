@@ -12,6 +12,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/fault"
 	"github.com/postern-mcp/postern/internal/tenant/access"
 	"github.com/postern-mcp/postern/internal/tenant/audit"
+	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/internal/workspace/record"
 )
 
@@ -38,8 +39,8 @@ func New(database *db.DB, records *record.Service) *Service {
 
 // Page is one screen of activity.
 type Page struct {
-	Choices
-
+	// Credentials are those to offer as filters.
+	Credentials credential.Newest
 	// Events are newest first.
 	Events []Event
 	// Older is where the next page starts, or the nil id if there is none.
@@ -50,13 +51,16 @@ type Page struct {
 }
 
 // Page returns the events that pass f, from before the given id if it is not nil.
-// With a refusal of the filter, it still returns the Choices.
+// With a refusal of the filter, it still returns the Credentials.
 func (s *Service) Page(ctx context.Context, p access.Principal, f audit.Filter, before uuid.UUID) (Page, error) {
-	v, err := s.viewOf(ctx, p)
+	v, err := s.viewOf(ctx, p, f)
 	if err != nil {
 		return Page{}, err
 	}
-	page := Page{Choices: v.choices(), Retention: v.retention}
+	page, send := Page{Retention: v.retention}, s.db.TenantSender(ctx, p.Workspace.ID)
+	if page.Credentials, err = v.choices(send, f); err != nil {
+		return Page{}, err
+	}
 	if f, err = v.confine(f); err != nil {
 		return page, err
 	}
@@ -67,6 +71,9 @@ func (s *Service) Page(ctx context.Context, p access.Principal, f audit.Filter, 
 	}
 	if len(entries) > PageSize {
 		entries, page.Older = entries[:PageSize], entries[PageSize-1].ID
+	}
+	if err := v.learn(send, entries); err != nil {
+		return Page{}, err
 	}
 	if v.records, err = s.records.Find(ctx, v.viewer, namedRecords(entries)); err != nil {
 		return Page{}, err

@@ -133,7 +133,7 @@ func (v *view) name(kind Kind, targets []string) Phrase {
 		if c, ok := v.credentials[id]; ok {
 			return Phrase{Text: c.Name, Kind: kind, ID: id, Managed: c.MemberID == v.viewer.Member.ID || v.viewer.May(access.ManageCredentials)}
 		}
-		for _, role := range v.roles {
+		for _, role := range v.glance.Roles {
 			if role.ID == id {
 				return Phrase{Text: role.Name, Kind: kind, ID: id}
 			}

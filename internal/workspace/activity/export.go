@@ -24,7 +24,7 @@ var exportColumns = []string{
 // Export checks f and audits the export. It returns the function that streams
 // the events as CSV, newest first, which can fail but is never refused.
 func (s *Service) Export(ctx context.Context, p access.Principal, f audit.Filter) (write func(io.Writer) error, err error) {
-	v, err := s.viewOf(ctx, p)
+	v, err := s.viewOf(ctx, p, f)
 	if err != nil {
 		return nil, err
 	}
@@ -40,6 +40,9 @@ func (s *Service) Export(ctx context.Context, p access.Principal, f audit.Filter
 			return err
 		}
 		err := audit.Reader{DB: s.db, Workspace: p.Workspace.ID}.Each(ctx, f, func(entries []audit.Entry) error {
+			if err := v.learn(s.db.TenantSender(ctx, p.Workspace.ID), entries); err != nil {
+				return err
+			}
 			for _, entry := range entries {
 				if err := out.Write(v.describe(entry).cells()); err != nil {
 					return err
