@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 
 	"google.golang.org/api/gmail/v1"
 )
@@ -93,6 +94,7 @@ type Hold struct {
 	reply     bool
 	arrived   chan struct{}
 	released  chan struct{}
+	waiting   sync.WaitGroup
 	abandoned []func() (any, error)
 }
 
@@ -111,9 +113,10 @@ func (a *Account) hold(method string, reply bool) *Hold {
 	return h
 }
 
-// Release lets the held calls and all later ones through. It is safe to repeat.
+// Release lets the held calls and all later ones through, and returns once the held ones have taken effect. It is safe to repeat.
 func (h *Hold) Release() {
 	a := h.account
+	defer h.waiting.Wait() // a call that wakes keeps the lock until it has acted
 	defer a.sim.lock()()
 	if i := slices.Index(a.holds, h); i >= 0 {
 		a.holds = slices.Delete(a.holds, i, i+1)
@@ -131,6 +134,8 @@ func (a *Account) wait(ctx context.Context, method string, reply bool) *Hold {
 		return nil
 	}
 	h := a.holds[i]
+	h.waiting.Add(1)
+	defer h.waiting.Done()
 	h.arrived <- struct{}{}
 	a.sim.mu.Unlock()
 	select {
