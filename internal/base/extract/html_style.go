@@ -96,17 +96,36 @@ func readRules(source string) iter.Seq[rule] {
 	}
 }
 
-// declarations yields each property of a style with its value, in lower case.
+// declarations yields each property of a style with its value, in lower case. Of the font
+// shorthand it yields the size, and it passes over inherit, which changes nothing that is read here.
 func declarations(style string) iter.Seq2[string, string] {
 	return func(yield func(string, string) bool) {
 		for declaration := range strings.SplitSeq(strings.ToLower(style), ";") {
 			property, value, found := strings.Cut(declaration, ":")
 			value, _, _ = strings.Cut(value, "!")
-			if found && !yield(strings.TrimSpace(property), strings.TrimSpace(value)) {
+			property, value = strings.TrimSpace(property), strings.TrimSpace(value)
+			if !found || value == "inherit" {
+				continue
+			}
+			if property == "font" {
+				property, value = "font-size", sizeOfFont(value)
+			}
+			if !yield(property, value) {
 				return
 			}
 		}
 	}
+}
+
+// sizeOfFont returns the 14px of "700 14px/20px Arial". A number without a unit is a weight, unless it is 0.
+func sizeOfFont(shorthand string) string {
+	for word := range strings.FieldsSeq(shorthand) {
+		size, _, _ := strings.Cut(word, "/")
+		if _, isLength := pixels(size); isZero(size) || isLength && strings.Trim(size, "0123456789") != "" {
+			return size
+		}
+	}
+	return "medium"
 }
 
 func (s styleSheet) add(selectors, style string, conditional bool) {

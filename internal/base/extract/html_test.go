@@ -29,6 +29,7 @@ func TestHTML(t *testing.T) {
 			`<div style="font-size:0px">no<span style="font-size:13px">a</span></div><div style="visibility:hidden">no<b style="visibility:visible">b</b></div>`,
 			"a\nb",
 		},
+		"a size in the font shorthand":        {`<div style="font-size:0"><b style="font:700 1em/1.2 Arial">a</b></div><i style="font:0/0 a">no</i>`, "a"},
 		"a stray end tag does not end hiding": {`<div hidden><table><tr><td></div>no</table>no</div>a`, "a"},
 		"hidden by a rule": {
 			`<p class="x pre">no<p id=n>no<p class=wide>a<p class="tab on">b<p class=screen>c<p class=pre style="display:block">d

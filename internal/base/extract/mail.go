@@ -42,6 +42,7 @@ type mailReader struct {
 func (m *mailReader) open(e, parent *element, token html.Token) {
 	e.paint, e.quotes = m.palette.apply(parent.paint, token), parent.quotes
 	e.look.gone = e.look.gone || e.tag == "title"
+	e.look.tiny = e.look.tiny && e.paint.small // only the paint knows of a size that a rule gives
 	if e.tag == "blockquote" && isCitation(token) {
 		e.quotes = min(e.quotes+1, maxQuotes)
 	}

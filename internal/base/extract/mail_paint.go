@@ -48,18 +48,14 @@ func (p paint) with(style string) paint {
 	for property, value := range declarations(style) {
 		switch property {
 		case "color":
-			if value != "inherit" {
-				p.ink = parseShade(value)
-			}
+			p.ink = parseShade(value)
 		case "background", "background-color", "background-image":
 			if paper := parseShade(value); value != "none" && (paper.unknown || paper.A > 0) {
 				p.paper = paper
 			}
-		case "font":
-			p.small = false
 		case "font-size":
 			size, ok := pixels(value)
-			p.small = ok && size <= leastPixels
+			p.small = ok && size <= leastPixels || isZero(value)
 		case "opacity":
 			opacity, err := strconv.ParseFloat(value, 64)
 			p.lost = p.lost || err == nil && opacity < leastOpacity
@@ -155,6 +151,8 @@ func (p palette) apply(parent paint, token html.Token) paint {
 			own = own.with("background:" + a.Val)
 		case a.Key == "color" && token.Data == "font", a.Key == "text" && token.Data == "body":
 			own = own.with("color:" + a.Val)
+		case a.Key == "size" && token.Data == "font":
+			own.small = false
 		}
 	}
 	own = own.with(p["*"]).with(p[token.Data])

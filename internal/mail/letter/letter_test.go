@@ -61,6 +61,11 @@ func TestHTML(t *testing.T) {
 		"white on white": {`a<span style="color:#FFF">b</span><font color=white>c</font><i style="color:rgba(0,0,0,0)">d</i>`, "a", "b c d"},
 		"by a rule":      {`<style>.x{color:#fefefe}.y{font-size:1px}</style>a<b class=x>b</b><b class=y>c</b>`, "a", "b c"},
 		"off the page":   {`a<p style="position:absolute;left:-9999px">b<p style="opacity:.01">c`, "a", "b c"},
+		"a template's containers have no font size": {
+			`<style>.body{font-size:14px}h1{font:bold 2em Arial}</style><div style="font-size:0">x<p class=body>a</p><h1>b</h1>
+			<p style="font:400 14px/20px Arial">c</p><font size=3>d</font><p style="font-size:inherit">y`, "a\n\nb\n\nc\n\nd", "x y",
+		},
+		"no size, however written": {`a<b style="font:0/0 serif">b</b><b style="font:bold 1px Arial">c</b><b style="font-size:0vw">d</b>`, "a", "b c d"},
 		"white on a colour": {
 			`<style>td .btn{background:#06c}</style><p style="color:#fff"><b style="background:navy">a</b><b class=btn>b</b><b style="background:url(x.png)">c</b></p>
 			<table bgcolor="#000000"><tr><td style="color:white">d</table>`, "abc\n\nd", "",
