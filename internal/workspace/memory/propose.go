@@ -110,12 +110,12 @@ func enqueue(tx *db.Tx, p access.Principal, proposal NewProposal, about uuid.UUI
 	switch {
 	case err != nil:
 		return id, false, fmt.Errorf("count pending proposals: %w", err)
+	case id != uuid.Nil:
+		return id, false, nil
 	case ofCredential >= MaxPendingPerCredential:
 		return id, false, queueFull(MaxPendingPerCredential, "from this client")
 	case ofMember >= MaxPendingPerMember:
 		return id, false, queueFull(MaxPendingPerMember, "from this member's clients")
-	case id != uuid.Nil:
-		return id, false, nil
 	}
 	id = db.NewID()
 	return id, true, tx.Batch(func(batch *pgx.Batch) {

@@ -154,7 +154,9 @@ func TestProposalsAreBoundedAndRepeatsAreOne(t *testing.T) {
 		}
 		calls.Wait()
 	}
+	waiting := a.propose(proposal{Learning: "Before the flood"})
 	flood(a)
+	f.same("a repeat in a full queue", []string{a.propose(proposal{Learning: "Before the flood"})}, waiting)
 	f.owner.review().Expect(http.StatusOK, "To review (25)")
 	f.refused(a.try(proposal{Learning: "One more"}), fault.Throttled)
 	for range 4 {
