@@ -11,6 +11,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 	"github.com/postern-mcp/postern/internal/base/secret"
 	"github.com/postern-mcp/postern/internal/tenant/access"
+	"github.com/postern-mcp/postern/internal/tenant/audit"
 	"github.com/postern-mcp/postern/internal/tenant/credential"
 	"github.com/postern-mcp/postern/mcp/mcptest"
 	"github.com/postern-mcp/postern/server/servertest"
@@ -123,14 +124,18 @@ func TestActivityShowsOnlyWhatTheViewerMaySee(t *testing.T) {
 	auditor := f.Member(f.owner, f.Role(f.owner, access.Rights{
 		Objects: map[string][]access.Action{"contacts": {access.Read}}, Permissions: []access.Permission{access.ManageAudit},
 	}))
+	purged, operator := "document:"+db.NewID().String(), access.Operator(f.owner.Principal.Workspace)
+	f.check(f.DB.Tenant(t.Context(), operator.Workspace.ID, func(tx *db.Tx) error {
+		return audit.Append(tx, operator, audit.Change{Action: "document.purge", Targets: []string{purged}})
+	}))
 
 	for _, tc := range []struct {
 		viewer        servertest.User
 		shown, hidden []string
 		calls         string
 	}{
-		{f.owner, []string{"night ferry", "deals: read", "record:"}, []string{"query on companies"}, "2"},
-		{auditor, []string{"created records", "query on contacts"}, []string{"night ferry", "deals", "record:"}, "2"},
+		{f.owner, []string{"night ferry", "deals: read", "record:", purged}, []string{"query on companies"}, "2"},
+		{auditor, []string{"created records", "query on contacts"}, []string{"night ferry", "deals", "record:", purged}, "2"},
 		{f.member, []string{"query on contacts"}, []string{"night ferry", f.owner.Member.ID.String(), key.ID.String()}, "1"},
 	} {
 		b := f.as(tc.viewer)

@@ -85,8 +85,8 @@ func (v *view) describe(entry audit.Entry) Event {
 	hidden := func(object string) bool { return object != "" && !v.viewer.Knows(object) }
 	e.Objects = slices.DeleteFunc(slices.Clone(entry.Objects), hidden)
 	e.Details = slices.DeleteFunc(entry.Details, func(d audit.Detail) bool { return hidden(d.Object) })
-	if len(e.Objects) < len(entry.Objects) {
-		// An entry does not say which record, or whose drive, is in which object.
+	if len(e.Objects) < len(entry.Objects) || len(entry.Objects) == 0 && !slices.Contains(v.viewer.Rights.Everywhere, access.Read) {
+		// An entry does not say which record, or whose drive, is in which object. A purge of drives names none.
 		e.Targets = slices.DeleteFunc(slices.Clone(e.Targets), func(target string) bool {
 			r, err := ref.Parse(target)
 			return err == nil && (r.Kind == ref.Record || r.InDrive())
