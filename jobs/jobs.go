@@ -30,6 +30,13 @@ import (
 // River's default is an hour. A kind with a longer timeout keeps that.
 const rescueAfter = 2 * time.Minute
 
+const (
+	// mailWorkers is few, because relays limit a sender's connections.
+	mailWorkers = 2
+	// gmailWorkers mostly wait for Google. A slow mailbox holds one, since it syncs one at a time.
+	gmailWorkers = 32
+)
+
 // Client is River on Postern's transactions.
 type Client = river.Client[*sql.Tx]
 
@@ -57,27 +64,9 @@ type Config struct {
 
 // Start works jobs until ctx ends. The client's Stopped says when the last has finished.
 func Start(ctx context.Context, config Config) (*Client, error) {
-	sweeps := newSweeper(config)
-	workers := river.NewWorkers()
-	river.AddWorker(workers, sweeps)
-	river.AddWorker(workers, &sendWatcher{drafts: config.Drafts})
-	river.AddWorker(workers, &deliverer{webhooks: config.Webhooks, stopping: ctx.Done()})
-	river.AddWorker(workers, &transferWorker{accounts: config.Accounts, transfers: config.Transfer})
-	river.AddWorker(workers, &extractor{documents: config.Documents})
-	river.AddWorker(workers, &mailWorker{courier: config.Courier})
-	river.AddWorker(workers, &tallier{db: config.DB})
-	river.AddWorker(workers, &indexer{records: config.Records})
-	river.AddWorker(workers, &measurer{storage: config.Storage})
-	addGmailWorkers(workers, config.Mailboxes, config.Watches)
-
-	var schedule []*river.PeriodicJob
-	if !config.Unscheduled {
-		schedule = append(sweeps.schedule(), tallySchedule(), measureSchedule(), watchSchedule())
-	}
-
 	pool, _ := config.DB.Drivers()
 	client, err := river.NewClient(riverdatabasesql.NewWithPgxListener(pool, config.DB.ListenPool()), &river.Config{
-		Workers: workers,
+		Workers: config.workers(ctx.Done()),
 		Queues: map[string]river.QueueConfig{
 			event.Queue:           webhookQueue,
 			sweepQueue:            {MaxWorkers: 1},
@@ -89,7 +78,7 @@ func Start(ctx context.Context, config Config) (*Client, error) {
 			river.QueueDefault:    {MaxWorkers: 4},
 			document.ExtractQueue: {MaxWorkers: 2},
 		},
-		PeriodicJobs:         schedule,
+		PeriodicJobs:         config.schedule(),
 		RescueStuckJobsAfter: rescueAfter,
 		SoftStopTimeout:      config.DrainTimeout,
 		ErrorHandler:         failureLog{config.Log},

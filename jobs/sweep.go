@@ -39,14 +39,8 @@ func (sweepArgs) InsertOpts() river.InsertOpts {
 	return river.InsertOpts{Queue: sweepQueue, MaxAttempts: 3, UniqueOpts: river.UniqueOpts{ByArgs: true, ByPeriod: sweepInterval}}
 }
 
-type sweeper struct {
-	river.WorkerDefaults[sweepArgs]
-
-	sweeps map[string]func(context.Context) error
-}
-
-func newSweeper(c Config) *sweeper {
-	return &sweeper{sweeps: map[string]func(context.Context) error{
+func (c Config) sweeps() map[string]func(context.Context) error {
+	return map[string]func(context.Context) error{
 		"activity":           func(ctx context.Context) error { return audit.Sweep(ctx, c.DB) },
 		"approvals":          func(ctx context.Context) error { return approval.Sweep(ctx, c.DB) },
 		"cancelled events":   func(ctx context.Context) error { return calendar.Sweep(ctx, c.DB) },
@@ -66,22 +60,11 @@ func newSweeper(c Config) *sweeper {
 		"sessions":           c.Accounts.Sweep,
 		"uploads":            c.Transfer.Sweep,
 		"webhooks":           c.Webhooks.Sweep,
-	}}
-}
-
-func (s *sweeper) schedule() []*river.PeriodicJob {
-	var schedule []*river.PeriodicJob
-	for of := range s.sweeps {
-		args := func() (river.JobArgs, *river.InsertOpts) { return sweepArgs{Of: of}, nil }
-		schedule = append(schedule, river.NewPeriodicJob(river.PeriodicInterval(sweepInterval), args, &river.PeriodicJobOpts{RunOnStart: true}))
 	}
-	return schedule
 }
 
-func (s *sweeper) Timeout(*river.Job[sweepArgs]) time.Duration { return sweepTimeout }
-
-func (s *sweeper) Work(ctx context.Context, job *river.Job[sweepArgs]) error {
-	sweep, ok := s.sweeps[job.Args.Of]
+func (c Config) sweep(ctx context.Context, job *river.Job[sweepArgs]) error {
+	sweep, ok := c.sweeps()[job.Args.Of]
 	if !ok {
 		return fmt.Errorf("there is no sweep of %q", job.Args.Of) // a newer replica may know it
 	}

@@ -7,7 +7,6 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/postern-mcp/postern/internal/tenant/event"
 	"github.com/postern-mcp/postern/internal/webhook"
 )
 
@@ -16,21 +15,6 @@ const wakeInterval = 2 * time.Second
 
 // webhookQueue has many workers because each mostly waits: an endpoint that hangs keeps one at most.
 var webhookQueue = river.QueueConfig{MaxWorkers: 1000, FetchCooldown: 10 * time.Millisecond}
-
-type deliverer struct {
-	river.WorkerDefaults[event.Job]
-
-	webhooks *webhook.Service
-	stopping <-chan struct{}
-}
-
-func (*deliverer) Timeout(*river.Job[event.Job]) time.Duration {
-	return webhook.Turn + 2*webhook.Timeout
-}
-
-func (w *deliverer) Work(ctx context.Context, job *river.Job[event.Job]) error {
-	return w.webhooks.Deliver(ctx, job.Args, w.stopping)
-}
 
 // wakeWebhooks runs on every replica until ctx ends. As a periodic job it would stop with
 // a killed leader, and leave a row every few seconds where nothing was due.
