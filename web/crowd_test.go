@@ -42,7 +42,6 @@ func TestPagesOfALargeWorkspace(t *testing.T) {
 	member, blind := s.Member(owner, access.MemberRole), s.Member(owner, s.Role(owner, access.Rights{Everywhere: []access.Action{access.Read}}))
 	tenanttest.New(t, s.DB, nil).Crowd(owner.Principal, 120)
 	tenanttest.New(t, s.DB, nil).Exec(crowdKeys, owner.Workspace.ID, member.Member.ID)
-	b := browserOf(t, s, owner)
 	ends := func(page *webtest.Page, selector string) []string {
 		texts := page.Texts(selector)
 		if len(texts) == 0 {
@@ -55,6 +54,7 @@ func TestPagesOfALargeWorkspace(t *testing.T) {
 	}
 
 	t.Run("members", func(t *testing.T) {
+		b := browserOf(t, s, owner)
 		const addresses = ".identity div.hint"
 		page := b.Get(membersPath).Expect(http.StatusOK, "1–50 of 123 people")
 		expectList(t, "the first page", ends(page, addresses), "50", "colleague001@acme.example", "colleague050@acme.example")
@@ -76,6 +76,7 @@ func TestPagesOfALargeWorkspace(t *testing.T) {
 	})
 
 	t.Run("keys", func(t *testing.T) {
+		b := browserOf(t, s, owner)
 		const active, ended = "[aria-label='Active keys'] tbody th", ".ended-keys tbody th"
 		page := b.Get(keysPath).Expect(http.StatusOK, "60 active keys")
 		expectList(t, "the first page", append(ends(page, active), ends(page, ended)...), "50", "Job 105", "Job 056")
@@ -99,6 +100,7 @@ func TestPagesOfALargeWorkspace(t *testing.T) {
 	})
 
 	t.Run("an event", func(t *testing.T) {
+		b := browserOf(t, s, owner)
 		form := b.Get("/w/acme/calendar/new")
 		expectTexts(t, form, ".guest-list")
 		form = form.Submit("Save", webtest.Fields{"title": {"Review"}, "attendeeIds": {"colleague 001, league11; colleague002@acme.example"}})
@@ -113,6 +115,7 @@ func TestPagesOfALargeWorkspace(t *testing.T) {
 	})
 
 	t.Run("one person", func(t *testing.T) {
+		b := browserOf(t, s, owner)
 		form := b.Get("/w/acme/tasks/new").Submit("Create task", webtest.Fields{"title": {"File it"}, "assigneeId": {"Colleague 101"}}).Follow("Edit")
 		held := valuesOf(form, ".picker > .picked input")[0]
 		form = form.Submit("Save", webtest.Fields{"assigneeId": {held, "league10"}})
@@ -126,6 +129,7 @@ func TestPagesOfALargeWorkspace(t *testing.T) {
 	})
 
 	t.Run("a record", func(t *testing.T) {
+		b := browserOf(t, s, owner)
 		form := b.Get(addProjects(t, s, owner)+"/edit").Submit("Save", entering("lead", "league11"))
 		form.Submit("Save", entering("lead", "league11", "lead", candidate(form, "Colleague 112"))).Expect(http.StatusOK, "Saved.", "Colleague 112")
 	})
@@ -155,6 +159,7 @@ func TestPagesOfALargeWorkspace(t *testing.T) {
 	})
 
 	t.Run("activity", func(t *testing.T) {
+		b := browserOf(t, s, owner)
 		page := b.Get(activityPath).Expect(http.StatusOK, "Added Colleague 120 to a team").Submit("Filter", webtest.Fields{"member": {"league11"}})
 		page = page.Submit("Filter", webtest.Fields{"member": {"league11", candidate(page, "Colleague 111")}}).Expect(http.StatusOK, "No activity matches")
 		expectTexts(t, page, ".picker > .picked", "Colleague 111")
