@@ -41,7 +41,7 @@ func (s *Server) openData(ctx context.Context, purpose Purpose) (string, error) 
 	}
 	if s.Config.Secret.IsZero() {
 		s.secretFile = s.dataPath(secretName)
-		if s.Config.Secret, err = loadSecret(s.secretFile); err != nil {
+		if s.Config.Secret, err = loadSecret(s.secretFile, purpose); err != nil {
 			return "", fmt.Errorf("the secret in %s: %w", s.secretFile, err)
 		}
 	}
@@ -50,9 +50,12 @@ func (s *Server) openData(ctx context.Context, purpose Purpose) (string, error) 
 
 func (s *Server) dataPath(name string) string { return filepath.Join(s.Config.DataDir, name) }
 
-func loadSecret(path string) (secret.Ring, error) {
+func loadSecret(path string, purpose Purpose) (secret.Ring, error) {
 	text, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
+		if purpose == ToInspect {
+			return secret.ParseRing(secret.NewKey()) // it opens nothing, and leaves no file to be mistaken for the lost one
+		}
 		if err = createOnce(path, secret.NewKey()+"\n"); err == nil {
 			text, err = os.ReadFile(path)
 		}

@@ -98,7 +98,7 @@ func (s *Server) addKeyToFile() error {
 		err = place(s.secretFile, secret.NewKey()+","+string(older), os.Rename)
 	}
 	if err == nil {
-		s.Config.Secret, err = loadSecret(s.secretFile)
+		s.Config.Secret, err = loadSecret(s.secretFile, ToRotate)
 	}
 	if err != nil {
 		return fmt.Errorf("add a key to %s: %w", s.secretFile, err)

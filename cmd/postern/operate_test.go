@@ -60,6 +60,10 @@ func TestTheEmbeddedSecretRotates(t *testing.T) {
 	running.stop(syscall.SIGTERM)
 
 	check(t, os.Remove(file))
+	report, _, _ := sh.run("doctor")
+	if _, err := os.Stat(file); err == nil || !strings.Contains(report, "MEND  Secret") {
+		t.Errorf("without the secret's file, doctor makes one (%t) and reports:\n%s", err == nil, report)
+	}
 	sh.fails(exitFailure, "--lost", "secret", "rotate")
 	sh.ok("secret", "rotate", "--lost")
 	sh.ok("migrate")
