@@ -1,12 +1,14 @@
 -- +goose Up
 
--- A name without its case, accents or full-width forms. Greek and Cyrillic are spelt out for
--- a database whose locale knows the case of ASCII alone. Other scripts keep their marks, which make other letters.
+-- A name without its case, accents or full-width forms. Latin, Greek, Cyrillic and Armenian capitals are spelt
+-- out for a database whose locale knows the case of ASCII alone. Other scripts keep their marks, which make other letters.
 CREATE FUNCTION fold_name(written text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
     RETURN normalize(replace(replace(replace(translate(
         lower(regexp_replace(normalize(written, NFKD), '[\u0300-\u036f]', '', 'g')),
-        'ØøŁłĐđÐðĦħıÆŒẞÞΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣςΤΥΦΧΨΩАБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯЂЄЅІЈЉЊЋЏҐ',
-        'oollddddhhiæœßþαβγδεζηθικλμνξοπρσστυφχψωабвгдежзиклмнопрстуфхцчшщъыьэюяђєѕіјљњћџґ'
+        'ØøŁłĐđÐðĦħıÆŒẞÞΑΒΓΔΕΖΗΘΙΚΛΜΝΞΟΠΡΣςΤΥΦΧΨΩАБВГДЕЖЗИКЛМНОПРСТУФХЦЧШЩЪЫЬЭЮЯЂЄЅІЈЉЊЋЏҐ' ||
+        'ŊŦƁƂƄƆƇƉƊƋƎƏƐƑƓƔƖƗƘƜƝƟƢƤƦƧƩƬƮƱƲƳƵƷҒҔҖҘҚҜҞҠҢҤҦҨҪҬҮҰҲҴҶҸҺҼҾӀӃӅӇӉӋӍӔӘӠӨӶԱԲԳԴԵԶԷԸԹԺԻԼԽԾԿՀՁՂՃՄՅՆՇՈՉՊՋՌՍՎՏՐՑՒՓՔՕՖ',
+        'oollddddhhiæœßþαβγδεζηθικλμνξοπρσστυφχψωабвгдежзиклмнопрстуфхцчшщъыьэюяђєѕіјљњћџґ' ||
+        'ŋŧɓƃƅɔƈɖɗƌǝəɛƒɠɣɩɨƙɯɲɵƣƥʀƨʃƭʈʊʋƴƶʒғҕҗҙқҝҟҡңҥҧҩҫҭүұҳҵҷҹһҽҿӏӄӆӈӊӌӎӕәӡөӷաբգդեզէըթժիլխծկհձղճմյնշոչպջռսվտրցւփքօֆ'
     ), 'æ', 'ae'), 'œ', 'oe'), 'ß', 'ss'), NFC);
 
 -- The patterns for LIKE ALL that find each word of what someone typed in a folded text.

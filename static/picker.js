@@ -21,6 +21,10 @@ function enhance(picker) {
   let timer;
   let request;
 
+  // Names that are finished stay as they were typed, and the last is the one to find.
+  const finished = () => ('parted' in picker.dataset && input.value.match(/^.*(;|@[^,;]*,)/)?.[0]) || '';
+  const query = () => input.value.slice(finished().length).trim();
+
   function highlight(index) {
     active = index;
     hits.forEach((_, i) => { list.children[i].ariaSelected = String(i === active); });
@@ -48,7 +52,7 @@ function enhance(picker) {
   async function search() {
     request = new AbortController();
     try {
-      const response = await fetch(`${picker.dataset.source}?${new URLSearchParams({ q: input.value })}`, { signal: request.signal });
+      const response = await fetch(`${picker.dataset.source}?${new URLSearchParams({ q: query() })}`, { signal: request.signal });
       show(await response.json());
     } catch {
       // The name can still be sent as it was typed.
@@ -64,13 +68,13 @@ function enhance(picker) {
     chip.querySelector('span').textContent = hit.title;
     picker.querySelector('.picker-name').before(chip);
     picker.parentElement.querySelector('.candidates')?.remove();
-    input.value = '';
+    input.value = finished();
     close();
   }
 
   input.addEventListener('input', () => {
     close();
-    if (input.value.trim().length >= shortestQuery) timer = setTimeout(search, pause);
+    if (query().length >= shortestQuery) timer = setTimeout(search, pause);
   });
   input.addEventListener('blur', close);
   list.addEventListener('mousedown', (event) => event.preventDefault()); // keeps the focus in the input

@@ -2,6 +2,7 @@ package views
 
 import (
 	"context"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -18,12 +19,15 @@ const (
 	longestName   = 250
 )
 
+// Semicolons part names. A comma does only after an address, since a name may be "Lee, Sam".
+var commaAfterAddress = regexp.MustCompile(`(@[^,;]*),`)
+
 func peoplePath(ctx context.Context, among people.Among) string {
 	return here(ctx, "people", string(among))
 }
 
 // PickedPeople returns the ids and names that the controls for people add up to. In their order, a picker's send those who
-// are ticked, typed names, and a candidate, which replaces the first of those names. Commas and semicolons part the names.
+// are ticked, typed names, and a candidate, which replaces the first of those names.
 func PickedPeople(values []string) []string {
 	var ids, names []string
 	for _, value := range values {
@@ -31,7 +35,7 @@ func PickedPeople(values []string) []string {
 			ids, names = append(ids, value), names[min(len(names), 1):]
 			continue
 		}
-		for name := range strings.FieldsFuncSeq(value, func(r rune) bool { return r == ',' || r == ';' }) {
+		for name := range strings.SplitSeq(commaAfterAddress.ReplaceAllString(value, "$1;"), ";") {
 			if name = strings.TrimSpace(name); name != "" {
 				names = append(names, name)
 			}
@@ -81,8 +85,8 @@ func peopleOptions(choice people.Choice, but ...uuid.UUID) (options []Option) {
 
 func peopleBox(ctx context.Context, choice people.Choice, many bool) pickerBox {
 	box := pickerBox{
-		source: peoplePath(ctx, choice.Among), none: nobodyMatches, many: many,
-		names: []string{strings.Join(choice.Unknown, ", ")}, longest: longestName, chosen: peopleOptions(choice),
+		source: peoplePath(ctx, choice.Among), none: nobodyMatches, many: many, parted: many,
+		names: []string{strings.Join(choice.Unknown, "; ")}, longest: longestName, chosen: peopleOptions(choice),
 	}
 	if many {
 		box.longest *= calendar.MaxAttendees

@@ -20,11 +20,13 @@ func inviteFromACrowd(t *testing.T, s *servertest.Server, c *webtest.Chromium, o
 	tenanttest.New(t, s.DB, nil).Crowd(owner.Principal, 120)
 	c.Open("/w/acme/calendar/new")
 	c.Fill("[name=title]", "Review")
-	for _, number := range []string{"117", "004"} {
-		pickFirstMatch(c, ".picker-name", "league"+number+"@", "event-among-many")
-	}
-	if c.Follow(saveButton); !strings.Contains(c.Text("main"), "Colleague 117") || !strings.Contains(c.Text("main"), "Colleague 004") {
-		t.Errorf("the event lacks someone who was picked: %s", c.Text("main"))
+	pickFirstMatch(c, ".picker-name", "league117@", "event-among-many")
+	pickFirstMatch(c, ".picker-name", "Colleague 009; league004@", "event-among-many")
+	c.Follow(saveButton)
+	for _, guest := range []string{"Colleague 117", "Colleague 009", "Colleague 004"} {
+		if !strings.Contains(c.Text("main"), guest) {
+			t.Errorf("the event lacks %s: %s", guest, c.Text("main"))
+		}
 	}
 }
 
@@ -86,8 +88,9 @@ func TestPagesOfALargeWorkspace(t *testing.T) {
 		expectList(t, "the last", append(ends(page, active), ends(page, ended)...), "5", "Job 005", "Job 001")
 		expectTexts(t, page, "a[rel=next]")
 
-		found := page.Submit("Search", webtest.Fields{"q": {"job 04 " + member.Email}})
+		found := page.Submit("Search", webtest.Fields{"q": {"job 04 " + member.Member.Name}})
 		expectList(t, "a search", append(ends(found, active), ends(found, ended)...), "5", "Job 104", "Job 046", "7", "Job 045", "Job 004")
+		page.Submit("Search", webtest.Fields{"q": {member.Email}}).Expect(http.StatusOK, "No key matches")
 		own := s.Key(owner)
 		expectList(t, "a search by hint", ends(page.Submit("Search", webtest.Fields{"q": {own.Hint()}}), active+" .hint"), "1", own.Hint(), own.Hint())
 		browserOf(t, s, blind).Get(keysPath+"?q=job").Expect(http.StatusOK, "No key matches")
@@ -103,7 +106,7 @@ func TestPagesOfALargeWorkspace(t *testing.T) {
 		b := browserOf(t, s, owner)
 		form := b.Get("/w/acme/calendar/new")
 		expectTexts(t, form, ".guest-list")
-		form = form.Submit("Save", webtest.Fields{"title": {"Review"}, "attendeeIds": {"colleague 001, league11; colleague002@acme.example"}})
+		form = form.Submit("Save", webtest.Fields{"title": {"Review"}, "attendeeIds": {"colleague 001; league11; colleague002@acme.example"}})
 		if got := form.FieldError("attendeeIds"); got != `There is no member called "league11".` {
 			t.Errorf("beside the attendees: %q", got)
 		}
@@ -111,7 +114,10 @@ func TestPagesOfALargeWorkspace(t *testing.T) {
 		sent := append(valuesOf(form, ".picker > .picked input, .picker-name"), candidate(form, "Colleague 113"))
 		event := form.Submit("Save", webtest.Fields{"attendeeIds": sent}).Expect(http.StatusOK, "Saved the event.")
 		expectTexts(t, event.Follow("Edit").Submit("Save", nil).Follow("Edit"), ".picker > .picked", "Colleague 001", "Colleague 002", "Colleague 113")
-		b.Get("/w/acme/calls/log").Submit("Save", webtest.Fields{"participantIds": {"Colleague 007, Colleague 008"}}).Expect(http.StatusOK, "Saved the call.", "Colleague 007", "Colleague 008")
+
+		tenanttest.New(t, s.DB, nil).Exec(`UPDATE members SET name = 'Lee, Sam' WHERE name = 'Colleague 060'`)
+		b.Get("/w/acme/calls/log").Submit("Save", webtest.Fields{"participantIds": {"Lee, Sam; colleague007@acme.example, colleague008@acme.example,"}}).
+			Expect(http.StatusOK, "Saved the call.", "Lee, Sam", "Colleague 007", "Colleague 008")
 	})
 
 	t.Run("one person", func(t *testing.T) {

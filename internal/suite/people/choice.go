@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgx/v5"
 
@@ -26,7 +27,7 @@ const (
 	Members Among = "members"
 	// Guests leave out service members.
 	Guests Among = "guests"
-	// Actors are everyone that the audit log may name, past or present. Whoever manages the log sees them all.
+	// Actors are everyone that the audit log may name, past or present. Whoever manages the log sees all their names.
 	Actors Among = "actors"
 )
 
@@ -45,8 +46,8 @@ type Choice struct {
 
 func (s *Service) directoryOf(ctx context.Context, p access.Principal, among Among) (*Directory, selection, error) {
 	d, err := s.directory(ctx, p)
-	if err == nil && among == Actors {
-		d.seesAll = d.seesAll || p.May(access.ManageAudit)
+	if err == nil && among == Actors && !d.seesAll && p.May(access.ManageAudit) {
+		d.seesAll, d.namesOnly = true, true
 	}
 	return d, selection{withRemoved: among == Actors, noServices: among == Guests}, err
 }
@@ -88,12 +89,19 @@ func (s *Service) Choose(ctx context.Context, p access.Principal, among Among, n
 	return choice, err
 }
 
-// Suggest returns the first few whose name or address holds every word of text.
+// Suggest returns the first few whose name or address holds every word of text. Anyone whom it names in full comes first.
 func (s *Service) Suggest(ctx context.Context, p access.Principal, among Among, text string) ([]Person, error) {
 	d, alike, err := s.directoryOf(ctx, p, among)
 	if err != nil {
 		return nil, err
 	}
 	alike.text = text
-	return d.list(alike, suggested)
+	found, err := d.list(alike, suggested)
+	if err != nil || len(found) < 2 || strings.EqualFold(tidy(text), Me) {
+		return found, err
+	}
+	named, err := d.Called(text)
+	named = slices.DeleteFunc(slices.Clone(named), alike.leavesOut)
+	found = append(named, slices.DeleteFunc(found, func(p Person) bool { return slices.Contains(named, p) })...)
+	return found[:min(len(found), suggested)], err
 }

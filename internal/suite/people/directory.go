@@ -15,7 +15,9 @@ type Directory struct {
 	send db.Sender
 	// seesAll is whether the caller may know more of others than their ids.
 	seesAll bool
-	seen    map[uuid.UUID]Person
+	// namesOnly keeps addresses and roles from a caller who sees all.
+	namesOnly bool
+	seen      map[uuid.UUID]Person
 	// called holds whom each name that has been looked up stands for.
 	called map[string][]Person
 }
@@ -56,6 +58,8 @@ func (d *Directory) Learn(named Named) {
 func (d *Directory) learn(person Person) Person {
 	if !d.sees(person.ID) {
 		person = Person{ID: person.ID, Removed: person.Removed}
+	} else if d.namesOnly {
+		person.Email, person.Role = "", ""
 	}
 	d.seen[person.ID] = person
 	return person

@@ -121,7 +121,7 @@ func (d *Directory) queueNames(batch *pgx.Batch, names []string) {
 		} else if strings.EqualFold(name, Me) {
 			byID[d.p.Member.ID] = append(byID[d.p.Member.ID], name)
 		} else {
-			d.queuePeople(batch, withName, []any{strings.ToLower(name), name}, func(person Person) {
+			d.queuePeople(batch, withName, []any{strings.ToLower(name), name, !d.namesOnly}, func(person Person) {
 				if d.sees(person.ID) {
 					d.called[name] = append(d.called[name], person)
 				}
@@ -138,7 +138,7 @@ func (d *Directory) queueNames(batch *pgx.Batch, names []string) {
 }
 
 // The offset keeps the order from drawing the plan to a walk through every name.
-const withName = `(SELECT * FROM members WHERE email = $1 OR folded_name = (SELECT fold_name($2)) OFFSET 0) m ORDER BY m.folded_name, m.id`
+const withName = `(SELECT * FROM members WHERE email = $1 AND $3 OR folded_name = (SELECT fold_name($2)) OFFSET 0) m ORDER BY m.folded_name, m.id`
 
 // tidy also replaces what Postgres would not take as text, and no name holds.
 func tidy(name string) string {

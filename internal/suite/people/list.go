@@ -21,6 +21,10 @@ type selection struct {
 	withRemoved, noServices bool
 }
 
+func (s selection) leavesOut(p Person) bool {
+	return p.Removed && !s.withRemoved || p.Service && s.noServices
+}
+
 // Group is SQL that selects the ids of some members, and its one argument, which is $1.
 type Group struct {
 	SQL string
@@ -49,7 +53,11 @@ func (d *Directory) from(s selection) (sql string, args []any) {
 		sql += ` AND m.user_id IS NOT NULL`
 	}
 	if text := tidy(s.text); text != "" {
-		sql += ` AND ` + roster.HoldsWords("m.folded_text", bind(text))
+		searched := "m.folded_text"
+		if d.namesOnly {
+			searched = "m.folded_name"
+		}
+		sql += ` AND ` + roster.HoldsWords(searched, bind(text))
 	}
 	if s.from != uuid.Nil {
 		sql += ` AND ` + roster.NotBefore(bind(s.from))

@@ -63,11 +63,24 @@ func TestManyPeople(t *testing.T) {
 		{owner, people.Members, "119", 0},
 		{owner, people.Actors, "119", 1},
 		{auditor, people.Actors, "119", 1},
+		{auditor, people.Actors, "colleague001@", 0},
 		{auditor, people.Members, "colleague", 0},
 		{blind, people.Actors, "colleague", 0},
 	} {
 		if found, err := users.Suggest(ctx, tc.as, tc.among, tc.text); err != nil || len(found) != tc.want {
 			t.Errorf("%s asks for %q among the %s: %d people (error: %v), want %d", tc.as.Member.Name, tc.text, tc.among, len(found), err, tc.want)
+		}
+	}
+
+	choice, err = users.Choose(ctx, auditor, people.Actors, []string{"Colleague 001", "colleague002@acme.example"})
+	if err != nil || len(choice.Chosen) != 1 || choice.Chosen[0].Name == "" || choice.Chosen[0].Email != "" {
+		t.Errorf("an auditor's choice = %+v (error: %v), want a name and nothing by or of an address", choice, err)
+	}
+
+	f.Exec(`UPDATE members SET name = 'League', email = 'league100@acme.example' WHERE name = 'Colleague 050'`)
+	for _, whole := range []string{"league", "league100@acme.example"} {
+		if found, err := users.Suggest(ctx, owner, people.Members, whole); err != nil || len(found) < 2 || found[0].Name != "League" || found[1] == found[0] {
+			t.Errorf("%q suggests %v (error: %v), want the one that it names and then the others", whole, found, err)
 		}
 	}
 

@@ -19,7 +19,7 @@ type Query struct {
 	Kind Kind
 	// Everyone adds those of other members, if the caller manages credentials.
 	Everyone bool
-	// Search has words that must each be part of the name, an app's address, a key's hint, or the member's name or address.
+	// Search has words that must each be part of the name, an app's address, a key's hint, or the member's name.
 	Search string
 	// Page counts from zero.
 	Page int
@@ -66,7 +66,8 @@ func (s *Service) Page(ctx context.Context, p access.Principal, q Query) (page P
 	return page, err
 }
 
-const searchedText = `concat_ws(' ', fold_name(c.name), lower(c.client_id), lower(c.redirect_uri), (SELECT folded_text FROM members WHERE id = c.member_id),
+// searchedText holds only what the list shows, or a search would spell out the rest.
+const searchedText = `concat_ws(' ', fold_name(c.name), lower(c.client_id), lower(c.redirect_uri), (SELECT folded_name FROM members WHERE id = c.member_id),
 	(SELECT fold_name(string_agg(hint, ' ')) FROM credential_secrets WHERE credential_id = c.id))`
 
 func (q Query) of(r *roster.Roster) *gorm.DB {
