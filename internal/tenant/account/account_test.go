@@ -84,7 +84,7 @@ func TestSetUpHappensOnce(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			if p, err := f.Accounts.Principal(ctx, arrival.Session.User, "acme"); err != nil || !p.Rights.Owner {
+			if in, err := f.Accounts.Memberships(ctx, arrival.Session.User); err != nil || len(in) != 1 || !in[0].Rights.Owner {
 				return errors.New("the first user is not the owner")
 			}
 			return nil
@@ -157,11 +157,8 @@ func TestWorkspaces(t *testing.T) {
 		t.Errorf("got %d memberships (%v), want 4", len(memberships), err)
 	}
 
-	_, foreign := f.Accounts.Principal(ctx, guest, "zoes-cafe-co")
-	for _, slug := range []string{"nowhere", "\x00"} {
-		if _, missing := f.Accounts.Principal(ctx, guest, slug); fault.CodeOf(foreign) != fault.NotFound || !errors.Is(foreign, missing) {
-			t.Errorf("a foreign workspace gives %v, and %q gives %v", foreign, slug, missing)
-		}
+	if memberships, err := f.Accounts.Memberships(ctx, guest); err != nil || len(memberships) > 0 {
+		t.Errorf("someone who joined none has the memberships %v (%v)", memberships, err)
 	}
 	_, err = f.Accounts.Operator().AddMember(ctx, founded.Owner.Workspace, guest, access.AdminRole)
 	expect(t, "add a member", err, "")

@@ -105,6 +105,12 @@ func TestNobodyGrantsOrTakesMoreThanTheyHold(t *testing.T) {
 		t.Errorf("refusals changed something: %s", diff)
 	}
 
+	for want, reader := range []access.Principal{writer, clerk} {
+		if list, err := s.List(ctx, reader, account.ListQuery{}); err != nil || list.Invitations.Total != want || len(list.Invitations.Rows) != want {
+			t.Errorf("%s is shown the invitations %+v (%v), want %d", reader.Member.Name, list.Invitations, err, want)
+		}
+	}
+
 	expect(t, "grant one's own role", s.ChangeRole(ctx, clerk, viewer.Member.ID, own.Name), "")
 	expect(t, "remove an equal", s.Remove(ctx, clerk, viewer.Member.ID), "")
 	if diff := cmp.Diff(append(before, "member.change_role", "member.remove"), f.Audited(owner)); diff != "" {
@@ -174,7 +180,9 @@ func TestRemovalEndsWhatItsPreviewShows(t *testing.T) {
 	expect(t, "remove", f.Accounts.Remove(ctx, owner, admin.Member.ID), "")
 	expect(t, "their key", errOf(f.Credentials.Authenticate(ctx, own.Token)), fault.Unauthenticated)
 	expect(t, "their invitation", errOf(f.Accounts.CheckInvitation(ctx, link)), fault.NotFound)
-	expect(t, "their browser", errOf(f.Accounts.Principal(ctx, ada, "acme")), fault.NotFound)
+	if left, err := f.Accounts.Memberships(ctx, ada); err != nil || slices.ContainsFunc(left, func(m account.Membership) bool { return m.Workspace.Slug == "acme" }) {
+		t.Errorf("their browser still opens %v (%v)", left, err)
+	}
 	expect(t, "a request of theirs in flight", errOf(f.Accounts.Members(ctx, admin)), fault.AccessDenied)
 	expect(t, "another's invitation", errOf(f.Accounts.CheckInvitation(ctx, ownersLink)), "")
 	for _, key := range []credential.Issued{shown, unseen, other} {

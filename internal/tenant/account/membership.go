@@ -30,14 +30,6 @@ func (s *Service) Memberships(ctx context.Context, user User) ([]Membership, err
 	return findMemberships(s.db.UnscopedSender(ctx), ofUser, user.ID)
 }
 
-// Principal returns who a signed-in user is in the workspace with slug. One that
-// they do not belong to is NOT_FOUND, like one that does not exist.
-func (s *Service) Principal(ctx context.Context, user User, slug string) (access.Principal, error) {
-	return unscoped(ctx, s, func(tx *db.Tx) (access.Principal, error) {
-		return principalOf(tx, slug, ofUser, user.ID)
-	})
-}
-
 func membershipsOf(tx *db.Tx, user User) ([]Membership, error) {
 	return findMemberships(tx.Batch, ofUser, user.ID)
 }
