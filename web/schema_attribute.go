@@ -40,7 +40,7 @@ func hasRule(c echo.Context, rule string) bool {
 }
 
 func (h *Handler) newAttributePage(c echo.Context, form views.SchemaForm) (templ.Component, error) {
-	outline, err := h.Records.Outline(c.Request().Context(), principal(c), objectAt(c))
+	outline, err := h.Records.Sketch(c.Request().Context(), principal(c), c.Param("object"))
 	return views.NewAttribute(form, outline, gridObjects(c)), err
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/postern-mcp/postern/internal/base/db"
 )
 
-const exportBatch = 2000
+const firstBatch, exportBatch = 50, 2000
 
 // Reader reads one workspace's log. It authorises nobody.
 type Reader struct {
@@ -40,17 +40,16 @@ func (r Reader) Page(ctx context.Context, f Filter, before uuid.UUID, limit int)
 // Each visits every entry that passes f, newest first, in batches. It holds no
 // connection while visit runs, so a slow download keeps nobody waiting.
 func (r Reader) Each(ctx context.Context, f Filter, visit func([]Entry) error) error {
-	for before := uuid.Nil; ; {
-		s := f.selection(before)
-		entries, err := r.query(ctx, s.scan(), s, exportBatch)
-		if err != nil {
+	// Page finds a few without reading the whole log, and a scan is faster for many.
+	entries, err := r.Page(ctx, f, uuid.Nil, firstBatch)
+	for asked := firstBatch; err == nil; asked = exportBatch {
+		if err := visit(entries); err != nil || len(entries) < asked {
 			return err
 		}
-		if err := visit(entries); err != nil || len(entries) < exportBatch {
-			return err
-		}
-		before = entries[len(entries)-1].ID
+		s := f.selection(entries[len(entries)-1].ID)
+		entries, err = r.query(ctx, s.scan(), s, exportBatch)
 	}
+	return err
 }
 
 func (s selection) scan() string {

@@ -54,6 +54,17 @@ type Outline struct {
 
 // Outline describes an object and, unless its name is empty, one attribute.
 func (s *Service) Outline(ctx context.Context, p access.Principal, at Path) (Outline, error) {
+	return s.outline(ctx, p, at, (*Outline).queueCounts)
+}
+
+// Sketch is an object's Outline whose Records says only whether there are any.
+func (s *Service) Sketch(ctx context.Context, p access.Principal, object string) (Outline, error) {
+	return s.outline(ctx, p, Path{Object: object}, func(outline *Outline, batch *pgx.Batch) {
+		batch.Queue(`SELECT EXISTS (SELECT FROM ` + outline.keyTable() + `)::integer`).QueryRow(func(row pgx.Row) error { return row.Scan(&outline.Records) })
+	})
+}
+
+func (s *Service) outline(ctx context.Context, p access.Principal, at Path, count func(*Outline, *pgx.Batch)) (Outline, error) {
 	if err := p.RequirePermission(access.ManageSchema); err != nil {
 		return Outline{}, err
 	}
@@ -76,7 +87,7 @@ func (s *Service) Outline(ctx context.Context, p access.Principal, at Path) (Out
 				return Outline{}, err
 			}
 		}
-		if err := s.checkedSend(ctx, p.Workspace.ID, sch)(outline.queueCounts); err != nil {
+		if err := s.checkedSend(ctx, p.Workspace.ID, sch)(func(batch *pgx.Batch) { count(&outline, batch) }); err != nil {
 			return Outline{}, fmt.Errorf("count the values of %s: %w", o.Name, err)
 		}
 		return outline, nil
