@@ -124,7 +124,7 @@ func TestActivityShowsOnlyWhatTheViewerMaySee(t *testing.T) {
 	auditor := f.Member(f.owner, f.Role(f.owner, access.Rights{
 		Objects: map[string][]access.Action{"contacts": {access.Read}}, Permissions: []access.Permission{access.ManageAudit},
 	}))
-	purged, operator := "document:"+db.NewID().String(), access.Operator(f.owner.Principal.Workspace)
+	purged, operator := "document:"+db.NewID().String(), access.Operator(f.owner.Workspace)
 	f.check(f.DB.Tenant(t.Context(), operator.Workspace.ID, func(tx *db.Tx) error {
 		return audit.Append(tx, operator, audit.Change{Action: "document.purge", Targets: []string{purged}})
 	}))

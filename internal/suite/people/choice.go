@@ -102,6 +102,6 @@ func (s *Service) Suggest(ctx context.Context, p access.Principal, among Among, 
 	}
 	named, err := d.Called(text)
 	named = slices.DeleteFunc(slices.Clone(named), alike.leavesOut)
-	found = append(named, slices.DeleteFunc(found, func(p Person) bool { return slices.Contains(named, p) })...)
+	found = slices.Concat(named, slices.DeleteFunc(found, func(p Person) bool { return slices.Contains(named, p) }))
 	return found[:min(len(found), suggested)], err
 }
