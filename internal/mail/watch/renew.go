@@ -31,6 +31,13 @@ func (s *Service) renew(ctx context.Context, box *mailbox.Mailbox) (until *time.
 	if !s.PushAvailable() {
 		return nil, nil
 	}
+	// Google pushes at once, even before it answers, and that sync must not find the renewal still due.
+	err = s.db.UnscopedBatch(ctx, func(batch *pgx.Batch) {
+		batch.Queue(`UPDATE watches SET renew_at = $2 WHERE `+ofAddress, box.Address, s.now().Add(renewRetry))
+	})
+	if err != nil {
+		return nil, fmt.Errorf("begin to renew a watch: %w", err)
+	}
 	watch, failure := box.Watch(ctx, s.config.Topic)
 	if fault.CodeOf(failure) == mailbox.Reconnect {
 		return nil, failure

@@ -86,6 +86,23 @@ func TestNoRenewalMovesTheCursor(t *testing.T) {
 	same(t, "events", w.events(), "one two")
 }
 
+func TestThePushThatARenewalCausesRenewsNothing(t *testing.T) {
+	t.Parallel()
+	w := setup(t)
+	reply, started := w.mara.HoldReply("watch"), make(chan error, 1)
+	defer reply.Release()
+	go func() {
+		_, err := w.Watches.Start(t.Context(), w.user.Principal, "")
+		started <- err
+	}()
+	<-reply.Arrived
+	w.settle()
+	same(t, "syncs before Gmail has answered", w.mara.Usage().Methods["history.list"], 1)
+	reply.Release()
+	w.check(<-started)
+	same(t, "renewals", w.mara.Usage().Methods["watch"], 1)
+}
+
 func TestAWatchStaysAliveFor30Days(t *testing.T) {
 	t.Parallel()
 	w := setup(t)
