@@ -97,7 +97,8 @@ func Open(ctx context.Context, options Options) (*Cluster, error) {
 		}
 	}
 	if err := c.open(ctx); err != nil {
-		closeAll(c.lease, c.claim)
+		closeAll(c.lease)
+		unlock(c.claim)
 		return nil, err
 	}
 	return c, nil
@@ -146,7 +147,8 @@ func (c *Cluster) url(role, password, database string) string {
 
 // Close ends the lease. If it was the last, Close returns once Postgres has stopped.
 func (c *Cluster) Close() error {
-	defer closeAll(c.lease, c.claim)
+	defer unlock(c.claim)
+	defer closeAll(c.lease)
 	ctx := context.Background()
 	gate, err := lock(ctx, c.path(gateLock))
 	if err != nil {

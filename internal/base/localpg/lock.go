@@ -30,6 +30,13 @@ func tryLock(path string) (*os.File, error) {
 	return file, nil
 }
 
+// unlock ends a lock for every copy of file, which may be nil or closed. Closing alone would
+// leave it with any child that another goroutine has just forked, until that child's exec.
+func unlock(file *os.File) {
+	_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
+	closeAll(file)
+}
+
 // lock is tryLock, waiting for as long as ctx allows.
 func lock(ctx context.Context, path string) (*os.File, error) {
 	for {
